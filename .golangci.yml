@@ -1,0 +1,186 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+
+  exclusions:
+    rules:
+      # A deferred Close is for what was only read. Code that writes checks its own.
+      - linters: [errcheck]
+        source: '^\s*defer .*\.Close\(\)'
+
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        - (io.ReadCloser).Close
+        - (*os.Root).Close
+
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    revive:
+      rules:
+        - name: blank-imports
+        - name: context-as-argument
+        - name: context-keys-type
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: error-strings
+        - name: errorf
+        - name: exported
+          arguments: [disable-stuttering-check]
+        - name: increment-decrement
+        - name: indent-error-flow
+        - name: package-comments
+        - name: range
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: time-naming
+        - name: unreachable-code
+        - name: var-declaration
+
+    # A package imports only from the rows below its own (docs/architecture.md).
+    # Each rule guards one package against the files of its row and the rows below.
+    # Its last pattern exempts the package itself and any named exception.
+    # A new package needs a rule and a place in its row's pattern.
+    depguard:
+      rules:
+        # Row 0
+        config:
+          files:
+            - &row0 "${config-path}/internal/{config,fault}/**"
+            - "!$test"
+            - "!${config-path}/internal/config/**"
+          deny: [{pkg: github.com/agentic/agentic/internal/config, desc: &why import only from lower rows}]
+        fault: # exception: config
+          files: [*row0, "!$test", "!${config-path}/internal/{fault,config}/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/fault, desc: *why}]
+
+        # Row 1
+        policy:
+          files:
+            - *row0
+            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,state,llm}}/**"
+            - "!$test"
+            - "!${config-path}/policy/**"
+          deny: [{pkg: github.com/agentic/agentic/policy, desc: *why}]
+        tree:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/tree/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/tree, desc: *why}]
+        textfile: # exception: tree, patch
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/{textfile,tree,patch}/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/textfile, desc: *why}]
+        patch:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/patch/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/patch, desc: *why}]
+        diff: # exception: textfile
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/{diff,textfile}/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/diff, desc: *why}]
+        sandbox:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/sandbox/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/sandbox, desc: *why}]
+        gitcli: # exception: tree
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/{gitcli,tree}/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/gitcli, desc: *why}]
+        state:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/state/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/state, desc: *why}]
+        llm:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/llm/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/llm, desc: *why}]
+
+        # Row 2
+        workspace:
+          files:
+            - *row0
+            - *row1
+            - &row2 "${config-path}/{workspace,checkpoints,skills,internal/{shell,search,project,gateway,board,subagents,oauth,widgets,hosts}}/**"
+            - "!$test"
+            - "!${config-path}/workspace/**"
+          deny: [{pkg: github.com/agentic/agentic/workspace, desc: *why}]
+        checkpoints: # exception: workspace
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/{checkpoints,workspace}/**"]
+          deny: [{pkg: github.com/agentic/agentic/checkpoints, desc: *why}]
+        skills:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/skills/**"]
+          deny: [{pkg: github.com/agentic/agentic/skills, desc: *why}]
+        shell:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/shell/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/shell, desc: *why}]
+        search:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/search/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/search, desc: *why}]
+        project:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/project/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/project, desc: *why}]
+        gateway:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/gateway/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/gateway, desc: *why}]
+        board:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/board/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/board, desc: *why}]
+        subagents:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/subagents/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/subagents, desc: *why}]
+        oauth:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/oauth/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/oauth, desc: *why}]
+        widgets:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/widgets/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/widgets, desc: *why}]
+        hosts:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/hosts/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/hosts, desc: *why}]
+
+        # Row 3
+        tools:
+          files:
+            - *row0
+            - *row1
+            - *row2
+            - &row3 "${config-path}/tools/**"
+            - "!$test"
+            - "!${config-path}/tools/**"
+          deny: [{pkg: github.com/agentic/agentic/tools, desc: *why}]
+
+        # Row 4
+        server:
+          files:
+            - *row0
+            - *row1
+            - *row2
+            - *row3
+            - &row4 "${config-path}/internal/{server,runner}/**"
+            - "!$test"
+            - "!${config-path}/internal/server/**"
+          deny: [{pkg: github.com/agentic/agentic/internal/server, desc: *why}]
+        runner:
+          files: [*row0, *row1, *row2, *row3, *row4, "!$test", "!${config-path}/internal/runner/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/runner, desc: *why}]
+
+        # Row 5
+        cmd:
+          files: [*row0, *row1, *row2, *row3, *row4, "!$test", "!${config-path}/cmd/**"]
+          deny: [{pkg: github.com/agentic/agentic/cmd, desc: *why}]
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
