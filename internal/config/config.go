@@ -1,0 +1,192 @@
+// Package config reads the settings once, from flags, the environment and
+// config.json, in that order of precedence.
+package config
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+// The values of Config.ToolMode.
+const (
+	ModeMinimal   = "minimal"
+	ModeAssistant = "assistant"
+	ModeFull      = "full"
+	ModeCodex     = "codex"
+)
+
+// The values of Config.Widgets.
+const (
+	WidgetsFull    = "full"
+	WidgetsChanges = "changes"
+	WidgetsOff     = "off"
+)
+
+// The values of Config.LogFormat.
+const (
+	LogText = "text"
+	LogJSON = "json"
+)
+
+// Config is the validated settings. Its paths are absolute, except those
+// SkillPaths that are meant to lie under a workspace.
+type Config struct {
+	Home    string
+	Environ []string // as given to Load, secrets included
+	WorkDir string   // empty if the working directory is gone
+
+	AllowedRoots []string // empty when not set
+	ConfigDir    string
+	StateDir     string
+	WorktreeRoot string
+	ToolMode     string
+	Tools        []string // each "+name" or "-name"
+	Widgets      string
+	StrictPVDL   bool
+	Skills       bool
+	SkillPaths   []string
+	AgentDir     string
+	LogLevel     slog.Level
+	LogFormat    string
+
+	// Warnings name what was given but has no effect.
+	Warnings []string
+}
+
+// Load reads the settings. The keys of flags are variable names. An empty
+// value counts as not set, since host configurations often hold blank fields.
+func Load(environ []string, flags map[string]string) (Config, error) {
+	env := variables(environ)
+	c := Config{Environ: slices.Clone(environ), Home: home(env)}
+	// Only a relative path needs it, and that reports its absence.
+	c.WorkDir, _ = os.Getwd()
+
+	fromFlags := layer{origin: "the command line", values: texts(flags)}
+	fromEnv := layer{origin: "the environment", values: texts(env)}
+	defaults := layer{origin: "the default", values: map[string]value{}}
+	table := settings()
+	for _, s := range table {
+		defaults.values[s.name] = value{text: s.fallback}
+	}
+	if data := env["XDG_DATA_HOME"]; filepath.IsAbs(data) {
+		defaults.values[stateDirName] = value{text: filepath.Join(data, "agentic")}
+	}
+
+	if err := c.resolve(table[0], fromFlags, fromEnv, defaults); err != nil {
+		return Config{}, err
+	}
+	fromFile, err := c.readFile(table)
+	if err != nil {
+		return Config{}, err
+	}
+	for _, s := range table[1:] {
+		if err := c.resolve(s, fromFlags, fromEnv, fromFile, defaults); err != nil {
+			return Config{}, err
+		}
+	}
+	c.warnOfUnknownVariables(env, table)
+	return c, nil
+}
+
+// IsSecret reports whether a variable holds one of the server's own secrets,
+// which no command may inherit.
+func IsSecret(name string) bool {
+	return strings.EqualFold(name, "AGENTIC_OAUTH_OWNER_TOKEN")
+}
+
+// Logger returns a logger of the configured level and format that writes to w.
+func (c Config) Logger(w io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == LogJSON {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+// A layer is one place that settings come from.
+type layer struct {
+	origin string
+	values map[string]value
+}
+
+// resolve sets s from the first layer that has it.
+func (c *Config) resolve(s setting, layers ...layer) error {
+	for _, l := range layers {
+		v := l.values[s.name]
+		if v.unset() {
+			continue
+		}
+		if err := s.set(c, v); err != nil {
+			return fault.New(fault.InvalidArgument, "%s is %s (from %s): %w", s.name, v, l.origin, err)
+		}
+		break
+	}
+	return nil
+}
+
+func (c *Config) warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (c *Config) warnOfUnknownVariables(env map[string]string, table []setting) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		// The server gives AGENTIC_WORKSPACE_* to its commands, which may run agentic.
+		if !strings.HasPrefix(name, prefix) || strings.HasPrefix(name, prefix+"WORKSPACE_") || IsSecret(name) {
+			continue
+		}
+		switch meant := lookup(table, name); meant {
+		case name:
+		case "":
+			c.warn("%s is not a setting and is ignored", name)
+		default:
+			c.warn("%s is not a setting and is ignored; did you mean %s?", name, meant)
+		}
+	}
+}
+
+func variables(environ []string) map[string]string {
+	env := make(map[string]string, len(environ))
+	for _, pair := range environ {
+		name, text, _ := strings.Cut(pair, "=")
+		if runtime.GOOS == "windows" {
+			name = strings.ToUpper(name)
+		}
+		env[name] = text
+	}
+	return env
+}
+
+func texts(byName map[string]string) map[string]value {
+	values := make(map[string]value, len(byName))
+	for name, text := range byName {
+		values[name] = value{text: unquote(text)}
+	}
+	return values
+}
+
+// home falls back to the user database, for hosts that pass on no environment.
+func home(env map[string]string) string {
+	names := []string{"HOME", "USERPROFILE"}
+	if runtime.GOOS == "windows" {
+		slices.Reverse(names)
+	}
+	for _, name := range names {
+		if filepath.IsAbs(env[name]) {
+			return filepath.Clean(env[name])
+		}
+	}
+	if u, err := user.Current(); err == nil && filepath.IsAbs(u.HomeDir) {
+		return filepath.Clean(u.HomeDir)
+	}
+	return ""
+}

@@ -1,0 +1,74 @@
+package config
+
+import (
+	"log/slog"
+	"strings"
+)
+
+const (
+	prefix       = "AGENTIC_"
+	stateDirName = "AGENTIC_STATE_DIR"
+)
+
+type setting struct {
+	name     string
+	fallback string
+	set      func(*Config, value) error
+}
+
+// settings lists every setting. The first says where config.json is, so it is
+// resolved before that file is read. docs/configuration.md has a row for each.
+func settings() []setting {
+	return []setting{
+		{"AGENTIC_CONFIG_DIR", "~/.agentic", func(c *Config, v value) error { return c.folder(&c.ConfigDir, v) }},
+		{"AGENTIC_ALLOWED_ROOTS", "", func(c *Config, v value) error { return list(&c.AllowedRoots, v, c.absolute) }},
+		{stateDirName, "~/.local/share/agentic", func(c *Config, v value) error { return c.folder(&c.StateDir, v) }},
+		{"AGENTIC_WORKTREE_ROOT", "~/.agentic/worktrees", func(c *Config, v value) error { return c.folder(&c.WorktreeRoot, v) }},
+		{"AGENTIC_TOOL_MODE", ModeAssistant, func(c *Config, v value) error {
+			return choice(&c.ToolMode, v, ModeMinimal, ModeAssistant, ModeFull, ModeCodex)
+		}},
+		{"AGENTIC_TOOLS", "", func(c *Config, v value) error { return list(&c.Tools, v, toolChange) }},
+		{"AGENTIC_WIDGETS", WidgetsFull, func(c *Config, v value) error {
+			return choice(&c.Widgets, v, WidgetsFull, WidgetsChanges, WidgetsOff)
+		}},
+		{"AGENTIC_STRICT_PVDL", "0", func(c *Config, v value) error { return boolean(&c.StrictPVDL, v) }},
+		{"AGENTIC_SKILLS", "1", func(c *Config, v value) error { return boolean(&c.Skills, v) }},
+		{"AGENTIC_SKILL_PATHS", "", func(c *Config, v value) error { return list(&c.SkillPaths, v, c.expand) }},
+		{"AGENTIC_AGENT_DIR", "~/.codex", func(c *Config, v value) error { return c.folder(&c.AgentDir, v) }},
+		{"AGENTIC_LOG_LEVEL", "info", func(c *Config, v value) error { return level(&c.LogLevel, v) }},
+		{"AGENTIC_LOG_FORMAT", LogText, func(c *Config, v value) error { return choice(&c.LogFormat, v, LogText, LogJSON) }},
+	}
+}
+
+// lookup returns the name of the setting that key spells in any case or style
+// (AGENTIC_TOOL_MODE, toolMode, tool-mode), or "".
+func lookup(table []setting, key string) string {
+	key = spelling(key)
+	for _, s := range table {
+		if spelling(s.name) == key {
+			return s.name
+		}
+	}
+	return ""
+}
+
+func spelling(key string) string {
+	letters := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("_-. ", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(key))
+	return strings.TrimPrefix(letters, "agentic")
+}
+
+func level(into *slog.Level, v value) error {
+	if strings.EqualFold(v.text, "warning") {
+		v.text = "warn"
+	}
+	var name string
+	if err := choice(&name, v, "debug", "info", "warn", "error"); err != nil {
+		return err
+	}
+	return into.UnmarshalText([]byte(name))
+}
