@@ -1,0 +1,135 @@
+package skills
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var (
+	errNoFrontmatter = errors.New("no frontmatter: the file must start with a --- line")
+	errUnclosed      = errors.New("the frontmatter has no closing --- line")
+)
+
+// frontmatter is the header of a Markdown file and the text after it.
+type frontmatter struct {
+	// fields has the top-level keys in lower case. A list or mapping is given
+	// as it was written, so no alias is ever expanded.
+	fields map[string]string
+	body   string
+}
+
+// parseFrontmatter reads a header as YAML where it can, and otherwise as its
+// author meant it: real headers often hold prose that is not valid YAML.
+func parseFrontmatter(raw []byte) (frontmatter, error) {
+	header, body, err := splitFrontmatter(raw)
+	if err != nil {
+		return frontmatter{}, err
+	}
+	fields, valid := yamlScalars(strings.Join(header, "\n"))
+	for key, lines := range blocks(header) {
+		if _, ok := fields[key]; ok {
+			continue
+		}
+		fields[key] = prose(lines)
+		if !valid {
+			// One broken field must not change how the others are read.
+			alone, _ := yamlScalars(strings.Join(lines, "\n"))
+			if text, ok := alone[key]; ok {
+				fields[key] = text
+			}
+		}
+	}
+	return frontmatter{fields: fields, body: body}, nil
+}
+
+func splitFrontmatter(raw []byte) (header []string, body string, err error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), raw)
+	if err != nil {
+		return nil, "", err
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
+	first, rest, _ := strings.Cut(strings.TrimLeft(text, "\ufeff \t\n"), "\n")
+	if !isFence(first) {
+		return nil, "", errNoFrontmatter
+	}
+	for rest != "" {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		if isFence(line) || line == "..." {
+			return header, rest, nil
+		}
+		if !utf8.ValidString(line) {
+			if line, err = charmap.Windows1252.NewDecoder().String(line); err != nil {
+				return nil, "", err
+			}
+		}
+		header = append(header, line)
+	}
+	return nil, "", errUnclosed
+}
+
+// isFence holds only at column zero: an indented --- is part of a value.
+func isFence(line string) bool {
+	return strings.HasPrefix(line, "---") && strings.TrimSpace(strings.TrimLeft(line, "-")) == ""
+}
+
+// yamlScalars returns the scalar fields of text, and whether it is a YAML mapping.
+func yamlScalars(text string) (map[string]string, bool) {
+	fields := map[string]string{}
+	var doc yaml.Node
+	if yaml.Unmarshal([]byte(text), &doc) != nil || len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode {
+		return fields, false
+	}
+	pairs := doc.Content[0].Content
+	for i := 0; i+1 < len(pairs); i += 2 {
+		key, value := strings.ToLower(pairs[i].Value), pairs[i+1]
+		if value.Alias != nil {
+			value = value.Alias
+		}
+		switch {
+		case value.Tag == "!!null":
+			fields[key] = ""
+		case value.Kind == yaml.ScalarNode:
+			fields[key] = strings.TrimSpace(value.Value)
+		}
+	}
+	return fields, true
+}
+
+// blocks groups a header's lines by the key at column zero that they follow.
+func blocks(header []string) map[string][]string {
+	byKey := map[string][]string{}
+	var current string
+	for _, line := range header {
+		key, _, found := strings.Cut(line, ":")
+		key = strings.ToLower(strings.TrimRight(key, " \t"))
+		switch {
+		case found && key != "" && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz0123456789_-") == "":
+			current = key
+			byKey[key] = []string{line}
+		case current != "" && !strings.HasPrefix(line, "#"):
+			byKey[current] = append(byKey[current], line)
+		}
+	}
+	return byKey
+}
+
+// prose joins the value of a block that YAML cannot read.
+func prose(lines []string) string {
+	_, first, _ := strings.Cut(lines[0], ":")
+	if strings.Trim(first, "|>+- \t") == "" {
+		first = ""
+	}
+	text := strings.Join(strings.Fields(first+" "+strings.Join(lines[1:], " ")), " ")
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && (text[0] == '"' || text[0] == '\'') {
+		return text[1:last]
+	}
+	return text
+}

@@ -1,0 +1,142 @@
+// Package skills finds Agent Skills: folders that hold a SKILL.md with a name
+// and a description in its frontmatter.
+package skills
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	maxName        = 128
+	maxDescription = 1024
+)
+
+// A Source is a folder to search for skills. It need not exist.
+type Source struct {
+	Dir string
+	// Within, if set, is a folder that no skill's real path may leave. It keeps
+	// the links in a cloned repository from pointing at the user's other files.
+	Within string
+}
+
+// A Skill is one usable skill. Name and Description are each a single line.
+type Skill struct {
+	Name        string
+	Description string
+	Path        string // its SKILL.md: absolute, as reached from the source
+	Dir         string // its folder, with links resolved
+}
+
+// Skipped is a skill, or a folder that may hold some, that was left out.
+type Skipped struct {
+	Path   string
+	Reason string
+}
+
+// Discover returns the skills of the sources in order, and what it left out.
+// The first skill with a name wins it. A file that is reached twice counts once.
+//
+// It follows links and searches subfolders, within fixed bounds, but not hidden
+// folders, node_modules or the folder of a skill.
+func Discover(sources []Source) ([]Skill, []Skipped) {
+	c := catalogue{seen: map[string]bool{}, winners: map[string]string{}}
+	for _, source := range sources {
+		c.search(source)
+	}
+	return c.skills, c.skipped
+}
+
+type catalogue struct {
+	skills  []Skill
+	skipped []Skipped
+	seen    map[string]bool   // real paths of the files read
+	winners map[string]string // path by lower-case name
+}
+
+func (c *catalogue) skip(path string, why error) {
+	var pathErr *fs.PathError
+	if errors.As(why, &pathErr) {
+		why = pathErr.Err
+	}
+	c.skipped = append(c.skipped, Skipped{Path: path, Reason: why.Error()})
+}
+
+func (c *catalogue) add(dir, file place) {
+	if c.seen[file.real] {
+		return
+	}
+	c.seen[file.real] = true
+	fields, err := readFields(file.real)
+	if err != nil {
+		c.skip(file.path, err)
+		return
+	}
+	skill := Skill{
+		Name:        cmp.Or(oneLine(fields["name"], maxName), oneLine(filepath.Base(dir.path), maxName)),
+		Description: oneLine(fields["description"], maxDescription),
+		Path:        file.path,
+		Dir:         dir.real,
+	}
+	key := strings.ToLower(skill.Name)
+	switch winner := c.winners[key]; {
+	case skill.Description == "":
+		c.skip(file.path, errors.New("the frontmatter has no description"))
+	case winner != "":
+		c.skip(file.path, fmt.Errorf("the name %q is shadowed by %s", skill.Name, winner))
+	default:
+		c.winners[key] = file.path
+		c.skills = append(c.skills, skill)
+	}
+}
+
+// readFields reads only the head of a file, so its size does not matter.
+func readFields(path string) (map[string]string, error) {
+	f, err := open(path, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, maxHeaderBytes))
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := parseFrontmatter(head)
+	if errors.Is(err, errUnclosed) && len(head) == maxHeaderBytes {
+		err = fmt.Errorf("%w in the first %d KiB", err, maxHeaderBytes>>10)
+	}
+	return parsed.fields, err
+}
+
+// open opens a regular file or a folder, and never waits on a FIFO or a device.
+func open(path string, kind fs.FileMode) (*os.File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().Type()&^fs.ModeIrregular == kind: // Windows marks cloud files as irregular
+		return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	case kind.IsDir():
+		return nil, errors.New("not a folder")
+	}
+	return nil, errors.New("not a regular file")
+}
+
+// oneLine makes text fit a listing, and marks a cut.
+func oneLine(text string, limit int) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	runes := []rune(strings.Join(words, " "))
+	if len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return string(runes)
+}
