@@ -1,0 +1,93 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestFrontmatterFields(t *testing.T) {
+	for header, want := range map[string]string{
+		"description: plain":                                    "plain",
+		"description: Ship it: fast":                            "Ship it: fast",
+		"description: 'It''s fine'\nargument-hint: [env] [tag]": "It's fine",
+		"description: |\n  one\n  ---\n  two":                   "one\n---\ntwo",
+		"description: >-\n  one\n  two\nx: a: b":                "one two",
+		"description: >\n\tone\n\ttwo":                          "one two",
+		"description: Use when: a\n  or: b\n# note":             "Use when: a or: b",
+		"description: wraps\nat column zero":                    "wraps at column zero",
+		"description:\n  Use when: asked":                       "Use when: asked",
+		`description: "Say "hi" to it"`:                         `Say "hi" to it`,
+		"description: [WIP] new":                                "[WIP] new",
+		"description: [draft]":                                  "[draft]",
+		"description: `x` runs it":                              "`x` runs it",
+		"description: *Always* use":                             "*Always* use",
+		"description: old\ndescription: new":                    "new",
+		"Description:tight":                                     "tight",
+		"description: 1.10\nmetadata: {a: [1]}":                 "1.10",
+		"x: &d shared\ndescription: *d":                         "shared",
+		"description: ol\xe9":                                   "olé",
+		"description: ~":                                        "",
+	} {
+		got, err := parseFrontmatter([]byte("---\nname: a\n" + header + "\n---\nbody\n---\n"))
+		if err != nil || got.fields["description"] != want || got.fields["name"] != "a" || got.body != "body\n---\n" {
+			t.Errorf("%q: got %q, %v; want %q", header, got, err, want)
+		}
+	}
+}
+
+func TestFrontmatterAsEditorsSaveIt(t *testing.T) {
+	const file = "---\nname: é\n---\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, raw := range []string{
+		"\ufeff" + file, "\n\n" + file, utf16, strings.TrimSpace(file), "---\nname: é\n...\n",
+		strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r"), strings.ReplaceAll(file, "\n", " \t\n"),
+	} {
+		if got, err := parseFrontmatter([]byte(raw)); err != nil || got.fields["name"] != "é" {
+			t.Errorf("%q: got %q, %v", raw, got, err)
+		}
+	}
+}
+
+func TestFrontmatterFences(t *testing.T) {
+	for raw, want := range map[string]error{
+		"":                        errNoFrontmatter,
+		"# Title\n---\na: b\n---": errNoFrontmatter,
+		"---\nname: a\n":          errUnclosed,
+		"---\nname: a\n  ---\n":   errUnclosed,
+	} {
+		if _, err := parseFrontmatter([]byte(raw)); !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %v", raw, err, want)
+		}
+	}
+}
+
+func TestAliasesAreNotExpanded(t *testing.T) {
+	header := "---\ndescription: fine\nk0: &k0 [x, x]\n"
+	for i := range 100 {
+		header += fmt.Sprintf("k%d: &k%[1]d [*k%d, *k%[2]d]\n", i+1, i)
+	}
+	got, err := parseFrontmatter([]byte(header + "---\n"))
+	if err != nil || got.fields["description"] != "fine" || got.fields["k100"] != "&k100 [*k99, *k99]" {
+		t.Errorf("got %q and %q, %v", got.fields["description"], got.fields["k100"], err)
+	}
+}
+
+func FuzzFrontmatter(f *testing.F) {
+	f.Add([]byte("---\nname: a\ndescription: |\n  b: c\nx: [a] [b]\n---\nbody"))
+	f.Add([]byte("---\na: &a [*a]\n\"b\": 'c'\n..."))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		got, _ := parseFrontmatter(raw)
+		for key, text := range got.fields {
+			if len(text) > 3*len(raw) {
+				t.Errorf("%s grew to %d bytes from a file of %d", key, len(text), len(raw))
+			}
+		}
+	})
+}
