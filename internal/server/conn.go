@@ -1,0 +1,172 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// lineConn is an MCP transport with a message on each line. The SDK's own ends
+// the session at the first bad line, and drops replies when the input ends.
+type lineConn struct {
+	log      *slog.Logger
+	incoming chan jsonrpc.Message
+	owed     *ledger
+
+	writing sync.Mutex
+	out     io.Writer
+
+	ending sync.Once
+	ended  chan struct{}
+	cause  error // set before ended is closed
+}
+
+func newLineConn(out io.Writer, log *slog.Logger) *lineConn {
+	return &lineConn{log: log, out: out, owed: newLedger(), incoming: make(chan jsonrpc.Message), ended: make(chan struct{})}
+}
+
+func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+
+func (c *lineConn) SessionID() string { return "" }
+
+func (c *lineConn) Close() error {
+	c.end(nil)
+	return nil
+}
+
+// end makes Read report EOF, after which the SDK sends no more replies.
+func (c *lineConn) end(cause error) {
+	c.ending.Do(func() {
+		c.cause = cause
+		close(c.ended)
+	})
+}
+
+func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
+	select {
+	case message := <-c.incoming:
+		return message, nil
+	case <-c.ended:
+		return nil, io.EOF
+	}
+}
+
+func (c *lineConn) Write(ctx context.Context, message jsonrpc.Message) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	data, err := encode(message)
+	if err != nil {
+		return err
+	}
+	if response, ok := message.(*jsonrpc.Response); ok {
+		defer c.owed.sent()
+		data = c.owed.settle(response.ID, data)
+	}
+	return c.writeLine(data)
+}
+
+// DropResponse is how the SDK says that the host cancelled a request, and so
+// expects no reply.
+func (c *lineConn) DropResponse(id jsonrpc.ID) { c.owed.waive(id) }
+
+func (c *lineConn) writeLine(data []byte) error {
+	if data == nil {
+		return nil
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, err := c.out.Write(append(data, '\n'))
+	if err != nil {
+		c.end(err)
+	}
+	return err
+}
+
+// receive passes on every line until the input or the connection ends.
+func (c *lineConn) receive(lines *lineReader) {
+	for {
+		line, err := lines.next()
+		var long *longLineError
+		switch {
+		case errors.Is(err, io.EOF):
+			return
+		case errors.As(err, &long):
+			err = c.writeLine(c.refuse(long.id, invalidRequest(long.Error())))
+		case err == nil:
+			err = c.receiveLine(line)
+		}
+		if err != nil {
+			c.end(err)
+			return
+		}
+	}
+}
+
+func (c *lineConn) receiveLine(line []byte) error {
+	if line[0] == '[' {
+		return c.receiveBatch(line)
+	}
+	message, refusal := c.admit(line, nil)
+	if refusal != nil {
+		return c.writeLine(refusal)
+	}
+	return c.deliver(message)
+}
+
+// receiveBatch serves every revision, though only 2025-03-26 requires it.
+func (c *lineConn) receiveBatch(line []byte) error {
+	members, problem := splitBatch(line)
+	if problem != nil {
+		return c.writeLine(c.refuse(nil, problem))
+	}
+	// The batch waits for this loop too, lest a quick reply complete it early.
+	group := &batch{waiting: 1}
+	var refusals [][]byte
+	for _, member := range members {
+		message, refusal := c.admit(member, group)
+		if refusal != nil {
+			refusals = append(refusals, refusal)
+		} else if err := c.deliver(message); err != nil {
+			return err
+		}
+	}
+	return c.writeLine(group.add(refusals...))
+}
+
+// admit decodes a message and notes that it is owed a reply, or returns its refusal.
+func (c *lineConn) admit(data []byte, group *batch) (message jsonrpc.Message, refusal []byte) {
+	message, problem := decode(data)
+	if problem != nil {
+		return nil, c.refuse(findID(data), problem)
+	}
+	request, ok := message.(*jsonrpc.Request)
+	if !ok || !request.IsCall() {
+		return message, nil
+	}
+	if !c.owed.open(request.ID, group) {
+		// With the id, this would pass for the reply to the earlier request.
+		return nil, c.refuse(nil, invalidRequest("a request with this id is still running; use a new id"))
+	}
+	return message, nil
+}
+
+func (c *lineConn) deliver(message jsonrpc.Message) error {
+	select {
+	case c.incoming <- message:
+		return nil
+	case <-c.ended:
+		return io.ErrClosedPipe
+	}
+}
+
+func (c *lineConn) refuse(id json.RawMessage, problem *jsonrpc.Error) []byte {
+	c.log.Warn("refused a message", "reason", problem.Message)
+	return encodeRefusal(id, problem)
+}

@@ -1,0 +1,158 @@
+//nolint:staticcheck // MCP deprecates roots, but they are how today's hosts name the open project.
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	// rootsKey names the question, and marks the call that is repeated with its answer.
+	rootsKey = "roots"
+	// openTool is where stale roots would matter most.
+	openTool = "open_workspace"
+)
+
+// hostRoots learns and remembers the folders that one host offers. A host that
+// does not answer is waited for once, and its last answer stands.
+type hostRoots struct {
+	log      *slog.Logger
+	patience time.Duration
+
+	mu       sync.Mutex
+	paths    []string
+	known    bool
+	listed   chan struct{} // closed when roots/list has returned; nil if it must be sent
+	deadline time.Time     // when that request counts as ignored
+}
+
+// forCall returns the roots for a call, or the question to reply with instead of running it.
+func (h *hostRoots) forCall(ctx context.Context, req *mcp.CallToolRequest) ([]string, *mcp.CallToolResult) {
+	if stateless(req) {
+		return h.byRoundTrip(req)
+	}
+	if !offersRoots(req) {
+		return nil, nil
+	}
+	return h.byRequest(ctx, req.Session), nil
+}
+
+func offersRoots(req *mcp.CallToolRequest) bool {
+	declared := req.ClientCapabilities()
+	return declared != nil && declared.RootsV2 != nil
+}
+
+// byRoundTrip serves revisions in which a server asks by replying with a
+// question. They announce no changes, so every open asks again.
+func (h *hostRoots) byRoundTrip(req *mcp.CallToolRequest) ([]string, *mcp.CallToolResult) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if answer, ok := req.Params.InputResponses[rootsKey].(*mcp.ListRootsResult); ok {
+		h.paths, h.known = localPaths(answer.Roots), true
+		return h.paths, nil
+	}
+	declined := req.Params.RequestState == rootsKey
+	h.known = h.known || declined
+	if declined || (h.known && req.Params.Name != openTool) || !offersRoots(req) {
+		return h.paths, nil
+	}
+	return nil, &mcp.CallToolResult{
+		InputRequests: mcp.InputRequestMap{rootsKey: &mcp.ListRootsParams{}},
+		RequestState:  rootsKey,
+	}
+}
+
+// byRequest serves revisions in which a server sends requests of its own. The
+// request outlives the wait for it, so a late answer still counts.
+func (h *hostRoots) byRequest(ctx context.Context, session *mcp.ServerSession) []string {
+	h.mu.Lock()
+	if h.listed == nil {
+		h.listed, h.deadline = make(chan struct{}), time.Now().Add(h.patience)
+		go h.list(context.WithoutCancel(ctx), session, h.listed)
+	}
+	listed, deadline := h.listed, h.deadline
+	h.mu.Unlock()
+
+	select {
+	case <-listed:
+	case <-time.After(time.Until(deadline)):
+	case <-ctx.Done():
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.paths
+}
+
+func (h *hostRoots) list(ctx context.Context, session *mcp.ServerSession, listed chan struct{}) {
+	defer close(listed)
+	answer, err := session.ListRoots(ctx, nil)
+	if err != nil {
+		h.log.Warn("the host did not list its roots", "error", err)
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	// An answer to an older question must not replace a newer one.
+	if h.listed == listed || !h.known {
+		h.paths, h.known = localPaths(answer.Roots), true
+	}
+}
+
+// changed makes the next call ask again.
+func (h *hostRoots) changed() {
+	if h == nil {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.listed = nil
+}
+
+func localPaths(roots []*mcp.Root) []string {
+	var paths []string
+	for _, root := range roots {
+		if root == nil {
+			continue
+		}
+		if path := filepath.FromSlash(uriPath(root.URI, runtime.GOOS)); filepath.IsAbs(path) {
+			paths = append(paths, filepath.Clean(path))
+		}
+	}
+	return paths
+}
+
+// uriPath returns the path in a file URI, "" for one on another machine, and
+// any other text unchanged, since some hosts send bare paths. It avoids
+// url.Parse, which would cut an unescaped "/src/c#/app" down to "/src/c".
+func uriPath(uri, goos string) string {
+	scheme, path, _ := strings.Cut(uri, ":")
+	if !strings.EqualFold(scheme, "file") {
+		return uri
+	}
+	if unescaped, err := url.PathUnescape(path); err == nil {
+		path = unescaped
+	}
+	if rest, ok := strings.CutPrefix(path, "//"); ok {
+		host, _, _ := strings.Cut(rest, "/")
+		switch {
+		case host == "" || strings.EqualFold(host, "localhost"):
+			path = rest[len(host):]
+		case goos != "windows":
+			return ""
+		case strings.HasSuffix(host, ":"):
+			path = rest
+		}
+	}
+	if goos == "windows" && len(path) >= 3 && path[0] == '/' && path[2] == ':' {
+		return path[1:]
+	}
+	return path
+}

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"syscall"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+// ServeStdio serves one host, a JSON-RPC message per line, until in ends, out
+// is closed or ctx is cancelled; none of these is an error. Calls still running
+// are cancelled, after a short grace if in ended, and still get their reply. A
+// read that is blocked on in is left behind, as standard input cannot be
+// interrupted.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	var roots *hostRoots
+	if s.catalogue.NeedsHostRoots() {
+		roots = &hostRoots{log: s.log, patience: s.limits.roots}
+	}
+	life, cancelCalls := context.WithCancel(ctx)
+	defer cancelCalls()
+	conn := newLineConn(out, s.log)
+	session, err := s.bind(life, roots).Connect(ctx, conn, nil)
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer cancelCalls()
+		conn.receive(newLineReader(in, s.limits.line))
+		select {
+		case <-conn.owed.cleared():
+		case <-life.Done():
+		case <-time.After(s.limits.grace):
+		}
+	}()
+	select {
+	case <-life.Done():
+	case <-conn.ended:
+	}
+
+	unwound := make(chan struct{})
+	go func() {
+		defer close(unwound)
+		select {
+		case <-conn.owed.cleared():
+		case <-conn.ended:
+		}
+		conn.end(nil)
+		_ = session.Wait() // It only repeats conn.cause.
+	}()
+	select {
+	case <-unwound:
+	case <-time.After(s.limits.unwind):
+		s.log.Warn("stopping although a cancelled call has not finished")
+		conn.end(nil)
+	}
+	if conn.cause == nil || errors.Is(conn.cause, syscall.EPIPE) || errors.Is(conn.cause, io.ErrClosedPipe) {
+		return nil
+	}
+	return fault.New(fault.IO, "lost the connection to the host: %w", conn.cause).Hint("Start the server again.")
+}
