@@ -74,7 +74,7 @@ linters:
         policy:
           files:
             - *row0
-            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,state,llm}}/**"
+            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,llm}}/**"
             - "!$test"
             - "!${config-path}/policy/**"
           deny: [{pkg: github.com/agentic/agentic/policy, desc: *why}]
@@ -96,6 +96,9 @@ linters:
         gitcli: # exception: tree
           files: [*row0, *row1, "!$test", "!${config-path}/internal/{gitcli,tree}/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/gitcli, desc: *why}]
+        objects:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/objects/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/objects, desc: *why}]
         state:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/state/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/state, desc: *why}]

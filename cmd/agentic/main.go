@@ -1,0 +1,41 @@
+// Agentic is an MCP server that gives a host a coding workspace.
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/shell"
+)
+
+func main() {
+	shell.Supervise()
+
+	parsed := false
+	root := &cobra.Command{
+		Use:   "agentic",
+		Short: "Give an MCP host a coding workspace",
+		Long: `Agentic is an MCP server that lets a model read, edit, run and roll back a project.
+Have your host start "agentic stdio".`,
+		Version:          buildVersion(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
+	}
+	root.SetVersionTemplate("agentic {{.Version}}\n")
+	root.AddCommand(stdioCommand(), versionCommand())
+
+	command, err := root.ExecuteC()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "agentic:", strings.TrimSpace(fault.Explain(err)))
+	if !parsed {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	}
+	os.Exit(1)
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/server"
+	"github.com/agentic/agentic/tools"
+)
+
+func stdioCommand() *cobra.Command {
+	var roots []string
+	command := &cobra.Command{
+		Use:   "stdio",
+		Short: "Serve one MCP host on standard input and output",
+		Long: `Serve one MCP host on standard input and output. The log goes to standard error.
+
+Workspaces may open under each --root, else under AGENTIC_ALLOWED_ROOTS, else under
+the folders that the host offers, else under the working directory.`,
+		Example: "  agentic stdio --root ~/src --root ~/work",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			cfg, err := config.Load(os.Environ(), map[string]string{"AGENTIC_ALLOWED_ROOTS": listSetting(roots)})
+			if err != nil {
+				return err
+			}
+			return serveStdio(command.Context(), cfg, command.Root().Version)
+		},
+	}
+	command.Flags().StringArrayVar(&roots, "root", nil, "a `folder` under which workspaces may open (repeatable)")
+	cobra.CheckErr(command.MarkFlagDirname("root"))
+	return command
+}
+
+// listSetting writes a repeated flag as JSON, so that a value may hold a comma.
+// Blank values count as not given.
+func listSetting(values []string) string {
+	if values = slices.DeleteFunc(values, func(value string) bool { return value == "" }); len(values) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(values) // Strings always encode.
+	return string(text)
+}
+
+func serveStdio(ctx context.Context, cfg config.Config, version string) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	// Writing to a host that has gone must fail, not kill the process. Commands
+	// would inherit an ignored signal, so it is caught instead.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// A stray print from any library must not corrupt the protocol.
+	protocol := os.Stdout
+	os.Stdout = os.Stderr
+
+	log := cfg.Logger(os.Stderr)
+	for _, warning := range cfg.Warnings {
+		log.Warn(warning)
+	}
+	service, err := tools.New(cfg, log)
+	if err != nil {
+		return err
+	}
+	if isatty.IsTerminal(os.Stdin.Fd()) {
+		log.Info("waiting for MCP messages; a host normally starts this command, and Ctrl-C ends it")
+	}
+	err = server.New(service, version, log).ServeStdio(ctx, os.Stdin, protocol)
+	return errors.Join(err, service.Close())
+}

@@ -1,0 +1,168 @@
+package objects
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/klauspost/compress/zlib"
+	"golang.org/x/sync/errgroup"
+)
+
+// compressors are large, so they are reused.
+var compressors = sync.Pool{New: func() any {
+	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
+	return w
+}}
+
+// deflate appends the compressed parts to prefix.
+func deflate(prefix []byte, parts ...[]byte) ([]byte, error) {
+	out := bytes.NewBuffer(prefix)
+	w := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(w)
+	w.Reset(out)
+	for _, part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return nil, err
+		}
+	}
+	err := w.Close()
+	w.Reset(nil)
+	return out.Bytes(), err
+}
+
+func looseName(hash Hash) string {
+	hex := hash.String()
+	return filepath.Join("objects", hex[:2], hex[2:])
+}
+
+func (s *Store) writeLoose(hash Hash, kind Type, data []byte) error {
+	packed, err := deflate(nil, looseHeader(kind, len(data)), data)
+	if err != nil {
+		return err
+	}
+	return s.WriteFile(looseName(hash), packed)
+}
+
+func (s *Store) readLoose(hash Hash) (Type, []byte, error) {
+	file, err := os.Open(s.path(looseName(hash)))
+	if err != nil {
+		return 0, nil, err
+	}
+	defer file.Close()
+	inflated, err := zlib.NewReader(file)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer inflated.Close()
+	content := bufio.NewReaderSize(inflated, 64)
+	header, err := content.ReadSlice(0)
+	if err != nil {
+		return 0, nil, err
+	}
+	name, digits, _ := strings.Cut(string(header[:len(header)-1]), " ")
+	kind, kindErr := plumbing.ParseObjectType(name)
+	size, sizeErr := strconv.ParseUint(digits, 10, 31)
+	if kindErr != nil || sizeErr != nil {
+		return 0, nil, fmt.Errorf("bad header %q", header)
+	}
+	data := make([]byte, size)
+	_, err = io.ReadFull(content, data)
+	return kind, data, err
+}
+
+// looseObjects lists every loose object.
+func (s *Store) looseObjects() ([]Hash, error) {
+	dirs, err := os.ReadDir(s.path("objects"))
+	if err != nil {
+		return nil, err
+	}
+	var found []Hash
+	for _, dir := range dirs {
+		if len(dir.Name()) != 2 {
+			continue
+		}
+		files, err := os.ReadDir(s.path("objects", dir.Name()))
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if name := dir.Name() + file.Name(); plumbing.IsHash(name) {
+				found = append(found, ParseHash(name))
+			}
+		}
+	}
+	return found, nil
+}
+
+// Sync makes objects survive a power cut, and with them the ref of a commit.
+func (s *Store) Sync(commit Hash, hashes []Hash) error {
+	paths := map[string]bool{s.path(snapshotRefs): true}
+	if ref := s.path(refName(commit)); exists(ref) {
+		paths[ref] = true
+	}
+	var loose []Hash
+	for _, hash := range append(hashes, commit) {
+		holder, err := s.packWith(hash)
+		if err != nil {
+			return err
+		}
+		if holder == nil && !s.synced[hash] {
+			path := s.path(looseName(hash))
+			paths[path], paths[filepath.Dir(path)], paths[s.path("objects")] = true, true, true
+			loose = append(loose, hash)
+		}
+	}
+	list := make([]string, 0, len(paths))
+	for path := range paths {
+		list = append(list, path)
+	}
+	if err := syncAll(list); err != nil {
+		return err
+	}
+	for _, hash := range loose {
+		s.synced[hash] = true
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// syncAll syncs files and folders together, so that they share the disk's flushes.
+func syncAll(paths []string) error {
+	var group errgroup.Group
+	group.SetLimit(32)
+	for _, path := range paths {
+		group.Go(func() error { return syncPath(path) })
+	}
+	return group.Wait()
+}
+
+func syncPath(path string) error {
+	flag := os.O_RDONLY
+	if runtime.GOOS == "windows" {
+		// Windows syncs only what is open for writing, which a folder cannot be.
+		if info, err := os.Stat(path); err != nil || info.IsDir() {
+			return err
+		}
+		flag = os.O_RDWR
+	}
+	file, err := os.OpenFile(path, flag, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
