@@ -1,0 +1,260 @@
+package textfile
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+// TempPrefix starts the name of a file being written. Only a killed process leaves one behind.
+const TempPrefix = ".agentic-tmp-"
+
+const permBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// Put says what Replace writes, and on what condition.
+type Put struct {
+	Content []byte
+	// Perm is set exactly if SetPerm. Otherwise a file keeps its mode, and a new
+	// one gets 0666 less the umask.
+	Perm    fs.FileMode
+	SetPerm bool
+	// With Check, the file must still hold Expect; nil means it must not exist.
+	Check  bool
+	Expect []byte
+	// Detach replaces the name alone, even if it is a hard or a symbolic link.
+	Detach bool
+}
+
+// Replace gives a file new content by renaming a temporary file over it, and keeps
+// its mode, owner and extended attributes. It writes in place where a rename is
+// impossible or would split hard links or change the owner. It does not sync.
+// The caller has resolved name's symbolic links and made its parents.
+func Replace(root *os.Root, name string, put Put) error {
+	return inFolder(root, name, func(t target) error { return t.replace(put) })
+}
+
+// Symlink makes name a link to dest, atomically replacing a file or link there.
+func Symlink(root *os.Root, dest, name string) error {
+	return inFolder(root, name, func(t target) error {
+		if t.old != nil && t.old.IsDir() {
+			return notRegular(name, t.old.Mode())
+		}
+		temp := TempPrefix + rand.Text()
+		if err := t.dir.Symlink(dest, temp); err != nil {
+			return err
+		}
+		return t.discard(temp, t.dir.Rename(temp, t.base))
+	})
+}
+
+// target is a name in a locked folder.
+type target struct {
+	dir        *os.Root
+	base, name string
+	old        fs.FileInfo // nil if nothing is there
+}
+
+// inFolder runs write under a lock on name's folder, which even processes that
+// share no state agree on.
+func inFolder(root *os.Root, name string, write func(target) error) error {
+	// Through ".", a FIFO in the folder's place fails instead of blocking.
+	parent, base := filepath.Split(name)
+	dir, err := root.OpenRoot(parent + ".")
+	if err != nil {
+		return Classify(err, name)
+	}
+	defer dir.Close()
+	unlock, err := lockFolder(dir, name)
+	if err != nil {
+		return Classify(err, name)
+	}
+	defer unlock()
+	if base == "" {
+		return notRegular(name, fs.ModeDir)
+	}
+	t := target{dir: dir, base: base, name: name}
+	if t.old, err = dir.Lstat(base); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Classify(err, name)
+	}
+	return Classify(write(t), name)
+}
+
+func (t target) replace(put Put) error {
+	if t.old != nil && !t.old.Mode().IsRegular() && (!put.Detach || t.old.IsDir()) {
+		return notRegular(t.name, t.old.Mode())
+	}
+	if put.Check {
+		if err := t.check(put.Expect); err != nil {
+			return err
+		}
+	}
+	if t.old == nil || !t.old.Mode().IsRegular() {
+		t.old = nil
+		return t.swap(put)
+	}
+	if t.old.Mode()&0o200 == 0 && !put.SetPerm && !put.Detach {
+		return fault.New(fault.Forbidden, "%s is read-only", t.name).
+			Hint("If it is meant to change, make it writable first (chmod u+w).")
+	}
+	if !put.SetPerm {
+		put.Perm, put.SetPerm = t.old.Mode()&permBits, true
+	}
+	linked := hardLinked(t)
+	if linked && !put.Detach {
+		return t.overwrite(put)
+	}
+	err := t.swap(put)
+	// A file that is a mount point, as in a container, gives EBUSY or EROFS.
+	if !linked && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)) {
+		return t.overwrite(put)
+	}
+	return err
+}
+
+// check fails with stale unless the target holds expect. A link holds its destination.
+func (t target) check(expect []byte) error {
+	what := "changed"
+	switch {
+	case t.old == nil && expect == nil:
+		return nil
+	case t.old == nil:
+		what = "removed"
+	case expect == nil:
+		what = "created"
+	default:
+		if same, err := t.holds(expect); same || err != nil {
+			return err
+		}
+	}
+	return fault.New(fault.Stale, "%s was %s by someone else in the meantime", t.name, what).
+		Hint("Read it again, then repeat the change.")
+}
+
+func (t target) holds(expect []byte) (bool, error) {
+	if t.old.Mode()&fs.ModeSymlink != 0 {
+		dest, err := t.dir.Readlink(t.base)
+		return dest == string(expect), err
+	}
+	if !t.old.Mode().IsRegular() || t.old.Size() != int64(len(expect)) {
+		return false, nil
+	}
+	f, err := t.dir.OpenFile(t.base, os.O_RDONLY|noBlock, 0)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	for buf := make([]byte, min(len(expect)+1, 256<<10)); ; {
+		n, err := f.Read(buf)
+		if errors.Is(err, io.EOF) {
+			return len(expect) == 0, nil
+		}
+		if err != nil || !bytes.HasPrefix(expect, buf[:n]) {
+			return false, err
+		}
+		expect = expect[n:]
+	}
+}
+
+// swap writes a temporary file and renames it over the target.
+func (t target) swap(put Put) error {
+	// Content meant for a private file is never readable by others, even briefly.
+	perm := fs.FileMode(0o666)
+	if put.SetPerm {
+		perm = 0o600
+	}
+	temp := TempPrefix + rand.Text()
+	f, err := t.dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	if err = firstError(t.fill(f, put), f.Close()); err == nil {
+		err = t.dir.Rename(temp, t.base)
+	}
+	return t.discard(temp, err)
+}
+
+func (t target) fill(f *os.File, put Put) error {
+	if _, err := f.Write(put.Content); err != nil {
+		return err
+	}
+	if t.old != nil {
+		if err := copyOwner(f, t.old); err != nil && !put.Detach {
+			return err
+		}
+		copyAttributes(f, t)
+	}
+	if put.SetPerm {
+		// Last, because writing and chown clear the setuid bit.
+		return setPerm(f, put.Perm)
+	}
+	return nil
+}
+
+// discard removes the temporary file if err says that it was not used.
+func (t target) discard(temp string, err error) error {
+	if err != nil {
+		_ = t.dir.Remove(temp) // err is the failure to report
+	}
+	return err
+}
+
+// overwrite changes the file in place.
+func (t target) overwrite(put Put) error {
+	if t.old.Mode()&0o200 != 0 {
+		return t.writeInPlace(put)
+	}
+	if err := t.dir.Chmod(t.base, t.old.Mode()|0o200); err != nil {
+		return err
+	}
+	if err := t.writeInPlace(put); err != nil {
+		return firstError(err, t.dir.Chmod(t.base, t.old.Mode()))
+	}
+	return nil
+}
+
+func (t target) writeInPlace(put Put) (err error) {
+	f, err := t.dir.OpenFile(t.base, os.O_WRONLY|noBlock, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { err = firstError(err, f.Close()) }()
+	// Growing comes first, so that a full disk leaves the old content whole.
+	size := int64(len(put.Content))
+	kept := min(size, t.old.Size())
+	if _, err := f.WriteAt(put.Content[kept:], kept); err != nil {
+		return firstError(err, f.Truncate(t.old.Size()))
+	}
+	if _, err := f.WriteAt(put.Content[:kept], 0); err != nil {
+		return err
+	}
+	if err := f.Truncate(size); err != nil {
+		return err
+	}
+	return setPerm(f, put.Perm)
+}
+
+// setPerm skips a chmod that changes nothing, since only a file's owner may ask
+// for one. A file system without modes has none to keep.
+func setPerm(f *os.File, perm fs.FileMode) error {
+	if info, err := f.Stat(); err != nil || info.Mode()&permBits == perm&permBits {
+		return err
+	}
+	if err := f.Chmod(perm); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+func firstError(err, later error) error {
+	if err != nil {
+		return err
+	}
+	return later
+}
