@@ -20,12 +20,15 @@ const (
 	wasteShare = 4
 )
 
-// Collect packs what the commits need and removes the rest. Unless thorough,
-// it leaves a pack that holds little garbage as it is.
-func (s *Store) Collect(ctx context.Context, commits []Hash, thorough bool) error {
+// Collect packs the commits, what they need and the blobs, and removes the rest.
+// Unless thorough, it leaves a pack that holds little garbage as it is.
+func (s *Store) Collect(ctx context.Context, commits, blobs []Hash, thorough bool) error {
 	live, err := s.reachable(ctx, commits)
 	if err != nil {
 		return err
+	}
+	for _, blob := range blobs {
+		live[blob] = true
 	}
 	if err := errors.Join(s.keepOnly(commits), s.Sweep()); err != nil {
 		return err
@@ -64,14 +67,12 @@ func (s *Store) reachable(ctx context.Context, commits []Hash) (map[Hash]bool, e
 	live := map[Hash]bool{}
 	var trees []Hash
 	for _, commit := range commits {
-		for !commit.IsZero() && !live[commit] {
-			revision, err := s.ReadRevision(commit)
-			if err != nil {
-				return nil, err
-			}
-			live[commit], commit = true, revision.Parent
-			trees = append(trees, revision.Tree)
+		revision, err := s.ReadRevision(commit)
+		if err != nil {
+			return nil, err
 		}
+		live[commit] = true
+		trees = append(trees, revision.Tree)
 	}
 	for len(trees) > 0 && ctx.Err() == nil {
 		hash := trees[len(trees)-1]

@@ -63,21 +63,16 @@ func (s *Store) ReadTree(hash Hash) ([]Entry, error) {
 	return entries, nil
 }
 
-// Revision is a commit with at most one parent.
+// Revision is a commit. It has no parent, so that each can expire alone.
 type Revision struct {
 	Tree    Hash
-	Parent  Hash // zero for none
 	Message string
 }
 
 // Encode returns the commit object, made at a time.
 func (r Revision) Encode(at time.Time) []byte {
-	data := fmt.Appendf(nil, "tree %s\n", r.Tree)
-	if !r.Parent.IsZero() {
-		data = fmt.Appendf(data, "parent %s\n", r.Parent)
-	}
 	const who = "Agentic <agentic@localhost>"
-	return fmt.Appendf(data, "author %s %d +0000\ncommitter %[1]s %[2]d +0000\n\n%s", who, at.Unix(), r.Message)
+	return fmt.Appendf(nil, "tree %s\nauthor %s %d +0000\ncommitter %[2]s %[3]d +0000\n\n%s", r.Tree, who, at.Unix(), r.Message)
 }
 
 // ReadRevision returns a commit.
@@ -87,15 +82,8 @@ func (s *Store) ReadRevision(hash Hash) (Revision, error) {
 		return Revision{}, err
 	}
 	headers, message, _ := strings.Cut(string(data), "\n\n")
-	r := Revision{Message: message}
-	for line := range strings.SplitSeq(headers, "\n") {
-		switch key, value, _ := strings.Cut(line, " "); key {
-		case "tree":
-			r.Tree = ParseHash(value)
-		case "parent":
-			r.Parent = ParseHash(value)
-		}
-	}
+	first, _, _ := strings.Cut(headers, "\n")
+	r := Revision{Tree: ParseHash(strings.TrimPrefix(first, "tree ")), Message: message}
 	if r.Tree.IsZero() {
 		return r, fmt.Errorf("object %s is not a commit", hash)
 	}

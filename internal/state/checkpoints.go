@@ -27,19 +27,18 @@ type Checkpoint struct {
 	Description string
 	Created     time.Time
 	Ended       time.Time // the Unix epoch while unfinished
-	Before      string
-	After       string
+	Snapshot    string
 	PID         int
-	Pinned      bool   // the snapshots hold ignored files
+	Pinned      bool   // Changes holds files that the snapshot does not
 	Changes     string // in the form that package checkpoints defines
 }
 
 const selectCheckpoints = `SELECT id, folder, project, workspace, status, tool, description,
-	created, ended, before, after, pid, pinned, changes FROM checkpoints `
+	created, ended, snapshot, pid, pinned, changes FROM checkpoints `
 
 func (c *Checkpoint) fields() []any {
 	return []any{&c.ID, &c.Folder, &c.Project, &c.Workspace, &c.Status, &c.Tool, &c.Description,
-		instant{&c.Created}, instant{&c.Ended}, &c.Before, &c.After, &c.PID, &c.Pinned, &c.Changes}
+		instant{&c.Created}, instant{&c.Ended}, &c.Snapshot, &c.PID, &c.Pinned, &c.Changes}
 }
 
 // PutCheckpoint adds or replaces a record. A Named one is synced to disk.
@@ -51,9 +50,9 @@ func (db *DB) PutCheckpoint(c Checkpoint) error {
 	case Writing, Running:
 		ended = 0
 	}
-	return exec(`INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	return exec(`INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		c.ID, c.Folder, c.Project, c.Workspace, string(c.Status), c.Tool, c.Description,
-		c.Created.UnixNano(), ended, c.Before, c.After, c.PID, c.Pinned, c.Changes)
+		c.Created.UnixNano(), ended, c.Snapshot, c.PID, c.Pinned, c.Changes)
 }
 
 // RemoveCheckpoint forgets a record.
@@ -102,10 +101,19 @@ func (db *DB) ExpireCheckpoints(project string, cutoff time.Time, keep int) (rem
 // Snapshots returns every snapshot of a project that some record needs.
 func (db *DB) Snapshots(project string) ([]string, error) {
 	return all(db, single[string], `
-		SELECT before FROM checkpoints WHERE project = ?1
-		UNION SELECT after FROM checkpoints WHERE project = ?1 AND after != ''
+		SELECT snapshot FROM checkpoints WHERE project = ?1
 		UNION SELECT snapshot FROM marks JOIN workspaces ON id = workspace WHERE project = ?1
 		UNION SELECT snapshot FROM merges JOIN workspaces ON id = workspace WHERE project = ?1`, project)
+}
+
+// Steps returns the Changes of each of a project's records.
+func (db *DB) Steps(project string) ([]string, error) {
+	return all(db, single[string], `SELECT changes FROM checkpoints WHERE project = ?`, project)
+}
+
+// Projects returns every project that has a record or a workspace.
+func (db *DB) Projects() ([]string, error) {
+	return all(db, single[string], `SELECT project FROM checkpoints UNION SELECT project FROM workspaces`)
 }
 
 // Sync makes every record so far survive a power cut.

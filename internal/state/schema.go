@@ -57,8 +57,7 @@ CREATE TABLE checkpoints (
 	description TEXT NOT NULL,
 	created     INTEGER NOT NULL,
 	ended       INTEGER NOT NULL,
-	before      TEXT NOT NULL,
-	after       TEXT NOT NULL,
+	snapshot    TEXT NOT NULL,
 	pid         INTEGER NOT NULL,
 	pinned      INTEGER NOT NULL,
 	changes     TEXT NOT NULL

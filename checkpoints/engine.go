@@ -1,0 +1,136 @@
+// Package checkpoints takes snapshots of a folder, and restores, compares and merges them.
+//
+// A checkpoint is a snapshot and, unless someone asked for it by name, the step
+// that followed: each path that one call changed, with its entry before and after.
+// Every operation holds the project's lock, and first finishes whatever a killed
+// process left half done.
+package checkpoints
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+
+	"github.com/agentic/agentic/internal/objects"
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// Engine holds the checkpoints of every project. It is safe for concurrent use.
+type Engine struct {
+	db      *state.DB
+	dir     string
+	options tree.Options
+	log     *slog.Logger
+
+	life       context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+
+	mu       sync.Mutex
+	projects map[string]*project
+	folders  map[string]*Folder
+	running  map[string]bool // the records of this process's commands
+}
+
+// New returns an engine that keeps its stores under stateDir. It touches nothing yet.
+func New(db *state.DB, stateDir string, options tree.Options, log *slog.Logger) *Engine {
+	e := &Engine{
+		db: db, dir: filepath.Join(stateDir, "stores"), options: options, log: log,
+		projects: map[string]*project{}, folders: map[string]*Folder{}, running: map[string]bool{},
+	}
+	e.life, e.stop = context.WithCancel(context.Background())
+	return e
+}
+
+// Close ends background work and releases the watchers.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	e.stop()
+	e.mu.Unlock()
+	e.background.Wait()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var err error
+	for _, f := range e.folders {
+		err = errors.Join(err, f.tree.Close())
+	}
+	clear(e.folders)
+	return err
+}
+
+// Folder returns the checkpoints of the folder at path. A checkout is its own
+// source; a worktree shares the store and the lock of the one it came from.
+func (e *Engine) Folder(path, source string) *Folder {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	key := path + "\x00" + source
+	if e.folders[key] == nil {
+		e.folders[key] = &Folder{
+			engine: e, project: e.project(source), path: path, tree: tree.New(path, e.options), marked: map[string]bool{},
+		}
+	}
+	return e.folders[key]
+}
+
+// Release frees what the engine holds in memory for a folder that is gone.
+func (e *Engine) Release(f *Folder) error {
+	e.mu.Lock()
+	delete(e.folders, f.path+"\x00"+f.project.source)
+	e.mu.Unlock()
+	return f.tree.Close()
+}
+
+// spawn runs work in the background, unless the engine is closing.
+func (e *Engine) spawn(work func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.life.Err() == nil {
+		e.background.Go(work)
+	}
+}
+
+// project is a store with what is remembered of it. Its lock guards all of that.
+type project struct {
+	source   string
+	store    *objects.Store
+	listings map[objects.Hash]*listing
+	upkeep   upkeep
+}
+
+// project needs e.mu.
+func (e *Engine) project(source string) *project {
+	if e.projects[source] == nil {
+		name := []rune(filepath.Base(source))
+		dir := filepath.Join(e.dir, string(name[:min(len(name), 40)])+"-"+shortName(source)+".git")
+		e.projects[source] = &project{source: source, store: objects.At(dir), listings: map[objects.Hash]*listing{}}
+	}
+	return e.projects[source]
+}
+
+func shortName(path string) string { return objects.Sum(objects.Blob, []byte(path)).String()[:12] }
+
+// listing returns a stored folder. Anything but a folder has an empty one.
+func (p *project) listing(e entry) (*listing, error) {
+	if e.kind != directory {
+		return &listing{}, nil
+	}
+	if l := p.listings[e.hash]; l != nil {
+		return l, nil
+	}
+	l, err := readListing(p.store, e.hash)
+	if err == nil {
+		p.remember(e.hash, l)
+	}
+	return l, err
+}
+
+func (p *project) remember(hash objects.Hash, l *listing) {
+	const most = 512
+	if len(p.listings) >= most {
+		clear(p.listings)
+	}
+	p.listings[hash] = l
+}

@@ -1,0 +1,173 @@
+package checkpoints
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/objects"
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// Folder is the checkpoints of one checkout or worktree.
+type Folder struct {
+	engine  *Engine
+	project *project
+	path    string
+	tree    *tree.Tree
+
+	// The project's lock guards the rest.
+	shadow *node           // what the last snapshot read
+	last   snapshot        // and what it made of it
+	repo   *gitcli.Repo    // the repository around the folder, once one was found
+	marked map[string]bool // workspaces that are known to have their marks
+}
+
+// Actor says on whose behalf an operation runs.
+type Actor struct {
+	Workspace string // "" for the person at the terminal
+	Tool      string
+	Summary   string       // the path, command or description to show in lists
+	Progress  func(string) // may be nil
+}
+
+// The marks that every workspace has.
+const (
+	markOpen   = "open"
+	markReview = "review"
+)
+
+// Tree returns the live view that snapshots are taken from.
+func (f *Folder) Tree() *tree.Tree { return f.tree }
+
+// txn is one operation on a folder, under its project's lock.
+type txn struct {
+	*Folder
+	ctx   context.Context
+	actor Actor
+	root  *os.Root
+	db    *state.DB
+	store *objects.Store
+	// fresh is content in hand, which need not be read back from the store.
+	fresh map[objects.Hash][]byte
+}
+
+// locked runs work under the project's lock.
+func (f *Folder) locked(ctx context.Context, actor Actor, work func(*txn) error) (err error) {
+	defer reportWaiting(actor.Progress)()
+	if err := f.project.store.Lock(ctx); err != nil {
+		return storeFailure(err)
+	}
+	defer func() { err = errors.Join(err, f.project.store.Unlock()) }()
+	return f.enter(ctx, actor, work)
+}
+
+// enter is locked for a caller that holds the lock already.
+func (f *Folder) enter(ctx context.Context, actor Actor, work func(*txn) error) error {
+	root, err := os.OpenRoot(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.New(fault.NotFound, "the folder %s no longer exists", f.path).
+			Hint("Create it again, empty, and then restore a checkpoint into it.")
+	} else if err != nil {
+		return err
+	}
+	defer root.Close()
+	t := &txn{Folder: f, ctx: ctx, actor: actor, root: root, db: f.engine.db, store: f.project.store, fresh: map[objects.Hash][]byte{}}
+	if err := t.recover(); err != nil {
+		return err
+	}
+	if err := t.markOpening(); err != nil {
+		return err
+	}
+	return work(t)
+}
+
+// reportWaiting tells progress every second until the returned function is called.
+func reportWaiting(progress func(string)) (stop func()) {
+	if progress == nil {
+		return func() {}
+	}
+	done := make(chan struct{})
+	timer := time.AfterFunc(time.Second, func() {
+		for {
+			progress("Taking a snapshot of the workspace")
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+			}
+		}
+	})
+	return func() {
+		timer.Stop()
+		close(done)
+	}
+}
+
+func storeFailure(err error) error {
+	code := fault.CodeOf(err)
+	if err == nil || code == fault.Cancelled || fault.HintOf(err) != "" {
+		return err
+	}
+	hint := "Free some disk space, then try again."
+	if code != fault.DiskFull {
+		code, hint = fault.IO, "Ask the user to check the state folder (AGENTIC_STATE_DIR), then try again."
+	}
+	return fault.New(code, "cannot take a snapshot: %w", err).Hint("%s", hint)
+}
+
+// Open takes a workspace's first snapshot in the background. Any other
+// operation waits for it, and reports its failure by trying again.
+func (f *Folder) Open(workspace string) <-chan struct{} {
+	done := make(chan struct{})
+	f.engine.spawn(func() {
+		defer close(done)
+		err := f.locked(f.engine.life, Actor{Workspace: workspace}, func(t *txn) error {
+			t.scheduleUpkeep(upkeepEvery)
+			return nil
+		})
+		if err != nil && f.engine.life.Err() == nil {
+			f.engine.log.Warn("the first snapshot failed", "folder", f.path, "error", err)
+		}
+	})
+	return done
+}
+
+// markOpening gives the actor's workspace its starting point, if it has none yet.
+func (t *txn) markOpening() error {
+	id := t.actor.Workspace
+	if id == "" || t.marked[id] {
+		return nil
+	}
+	mark, err := t.db.Mark(id, markOpen)
+	if err == nil && mark == nil {
+		var now snapshot
+		if now, err = t.snapshot(false); err == nil {
+			err = t.db.SetMark(id, markOpen, state.Mark{Snapshot: now.commit.String(), At: time.Now()})
+		}
+	}
+	t.marked[id] = err == nil
+	return err
+}
+
+// content returns a file's bytes or a link's target.
+func (t *txn) content(e entry) ([]byte, error) {
+	if data, ok := t.fresh[e.hash]; ok || !e.isBlob() {
+		return data, nil
+	}
+	_, data, err := t.store.Read(e.hash)
+	return data, err
+}
+
+// hold stores content that is about to be written or overwritten.
+func (t *txn) hold(data []byte) (objects.Hash, error) {
+	batch := t.store.NewBatch(1)
+	hash, err := batch.Add(objects.Blob, data)
+	t.fresh[hash] = data
+	return hash, storeFailure(errors.Join(err, batch.Finish()))
+}
