@@ -60,7 +60,7 @@ func storedName(name string) string {
 	return escapePrefix + url.PathEscape(name)
 }
 
-func (l *listing) write(batch *objects.Batch) (objects.Hash, error) {
+func (l *listing) write(batch *objects.Batch) (tree, metaBlob objects.Hash, err error) {
 	entries := make([]objects.Entry, 0, len(l.items)+1)
 	var meta []byte
 	if l.rules != "" {
@@ -78,13 +78,13 @@ func (l *listing) write(batch *objects.Batch) (objects.Hash, error) {
 		meta = append(strconv.AppendQuoteToASCII(append(extra.append(meta), ' '), it.name), '\n')
 	}
 	if meta != nil {
-		hash, err := batch.Add(objects.Blob, meta)
-		if err != nil {
-			return hash, err
+		if metaBlob, err = batch.Add(objects.Blob, meta); err != nil {
+			return tree, metaBlob, err
 		}
-		entries = append(entries, objects.Entry{Name: metaName, Mode: objects.ModeFile, Hash: hash})
+		entries = append(entries, objects.Entry{Name: metaName, Mode: objects.ModeFile, Hash: metaBlob})
 	}
-	return batch.Add(objects.Tree, objects.EncodeTree(entries))
+	tree, err = batch.Add(objects.Tree, objects.EncodeTree(entries))
+	return tree, metaBlob, err
 }
 
 func readListing(store *objects.Store, hash objects.Hash) (*listing, error) {

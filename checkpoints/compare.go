@@ -1,0 +1,157 @@
+package checkpoints
+
+import (
+	"path"
+	"strings"
+
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// place is one folder of a snapshot, with the ignore rules that held there.
+// The folder need not have existed.
+type place struct {
+	*listing
+	parent  *place
+	name    string
+	ignored bool
+	matcher *tree.Matcher // made on first use
+	made    bool
+}
+
+func (t *txn) enterPlace(parent *place, name string, e entry) (*place, error) {
+	l, err := t.project.listing(e)
+	return &place{listing: l, parent: parent, name: name}, err
+}
+
+func (p *place) rulesHere() *tree.Matcher {
+	if !p.made {
+		var outer *tree.Matcher
+		if p.parent != nil {
+			outer, p.ignored = p.parent.rulesHere(), p.parent.ignores(p.name, true)
+		}
+		p.matcher, p.made = outer.Enter(p.name, p.rules), true
+	}
+	return p.matcher
+}
+
+// ignores reports whether the rules kept a child of that name out of the snapshot.
+func (p *place) ignores(name string, isDir bool) bool {
+	matcher := p.rulesHere()
+	return p.ignored || matcher.Ignored(name, isDir)
+}
+
+// find returns a path's entry in a snapshot, and whether the snapshot would
+// have held a file there.
+func (t *txn) find(s snapshot, name string) (e entry, held bool, err error) {
+	if s.off != "" {
+		return entry{}, false, nil
+	}
+	e = s.top()
+	var here *place
+	var last string
+	for part := range strings.SplitSeq(name, "/") {
+		if e.kind == unreadable {
+			return entry{}, false, nil
+		}
+		if here, err = t.enterPlace(here, last, e); err != nil {
+			return entry{}, false, err
+		}
+		e, last = here.find(part), part
+	}
+	if e.kind != absent {
+		return e, e.covered(), nil
+	}
+	return e, !here.ignores(last, false), nil
+}
+
+// difference is how the folder has changed since a snapshot.
+type difference struct {
+	changes []change
+	// hidden were in the old snapshot and are ignored now, so only their from is known.
+	hidden []change
+	// revealed were ignored then, so they may have existed all along.
+	revealed []string
+}
+
+// compare returns the difference between old and now, which is the folder's latest snapshot.
+func (t *txn) compare(old, now snapshot) (difference, error) {
+	c := comparison{txn: t, disk: t.prober()}
+	if old.off != "" || now.off != "" {
+		return c.difference, nil
+	}
+	err := c.folder(nil, nil, ".", "", old.top(), now.top())
+	sortChanges(c.changes)
+	return c.difference, err
+}
+
+type comparison struct {
+	difference
+	txn  *txn
+	disk *prober
+}
+
+func (c *comparison) folder(oldParent, nowParent *place, dir, name string, from, to entry) error {
+	if from.kind == to.kind && from.hash == to.hash {
+		return nil
+	}
+	if err := c.txn.ctx.Err(); err != nil {
+		return err
+	}
+	old, err := c.txn.enterPlace(oldParent, name, from)
+	if err != nil {
+		return err
+	}
+	now, err := c.txn.enterPlace(nowParent, name, to)
+	if err != nil {
+		return err
+	}
+	for a, b := old.items, now.items; len(a) > 0 || len(b) > 0; {
+		var left, right item
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0].name < b[0].name:
+			left, right, a = a[0], item{name: a[0].name}, a[1:]
+		case len(a) == 0 || b[0].name < a[0].name:
+			left, right, b = item{name: b[0].name}, b[0], b[1:]
+		default:
+			left, right, a, b = a[0], b[0], a[1:], b[1:]
+		}
+		if left != right {
+			if err := c.item(old, now, path.Join(dir, left.name), left.name, left.entry, right.entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *comparison) item(old, now *place, full, name string, from, to entry) error {
+	one := change{path: full, from: from, to: to}
+	if one.from.kind == directory {
+		one.from.hash = entry{}.hash
+	}
+	if one.to.kind == directory {
+		one.to.hash = entry{}.hash
+	}
+	switch {
+	case from.kind == absent && old.ignores(name, to.kind == directory):
+		c.revealed = append(c.revealed, full)
+		return nil
+	case to.kind == absent && (now.ignores(name, true) || now.ignores(name, false)):
+		there, _, err := c.disk.stat(full)
+		if err != nil {
+			return err
+		}
+		if there.kind == absent {
+			c.changes = append(c.changes, one)
+		} else {
+			c.hidden = append(c.hidden, one)
+		}
+	case !from.same(to):
+		c.changes = append(c.changes, one)
+	}
+	// Nothing is known of what an unreadable folder holds.
+	if from.kind == unreadable || to.kind == unreadable || from.kind != directory && to.kind != directory {
+		return nil
+	}
+	return c.folder(old, now, full, name, from, to)
+}

@@ -1,0 +1,140 @@
+package checkpoints
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/objects"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// maxPinned is the largest file that is held on its own so that it can be overwritten.
+const maxPinned = 256 << 20
+
+// fileReader turns files into entries.
+type fileReader struct {
+	limit  int64
+	buffer bytes.Buffer
+}
+
+func entryOf(file *tree.File, hash objects.Hash) entry {
+	if file.Mode&fs.ModeSymlink != 0 {
+		return entry{kind: symlink, hash: hash}
+	}
+	e := entry{kind: regular, perm: file.Mode & permBits, hash: hash}
+	if file.Links > 1 {
+		e.inode = file.Stat.Inode
+	}
+	return e
+}
+
+// store reads a file of dir. Without a batch it only names the content.
+func (r *fileReader) store(batch *objects.Batch, dir *os.Root, file *tree.File) (entry, error) {
+	if file.Stat.Size > r.limit {
+		return notCovered(oversized, file.Stat.Size, file.Stat.Mtime), nil
+	}
+	if err := r.read(dir, file); err != nil {
+		return unread(file, err)
+	}
+	data := r.buffer.Bytes()
+	switch {
+	case int64(len(data)) > r.limit:
+		return notCovered(oversized, file.Stat.Size, file.Stat.Mtime), nil
+	case batch == nil:
+		return entryOf(file, objects.Sum(objects.Blob, data)), nil
+	}
+	hash, err := batch.Add(objects.Blob, data)
+	return entryOf(file, hash), err
+}
+
+func (r *fileReader) read(dir *os.Root, file *tree.File) error {
+	r.buffer.Reset()
+	if file.Mode&fs.ModeSymlink != 0 {
+		target, err := dir.Readlink(file.Name)
+		r.buffer.WriteString(target)
+		return err
+	}
+	opened, _, err := textfile.Open(dir, file.Name)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	r.buffer.Grow(int(file.Stat.Size) + bytes.MinRead)
+	_, err = r.buffer.ReadFrom(io.LimitReader(opened, r.limit+1))
+	return err
+}
+
+// unread is the entry for a file that could not be read. A failure of the
+// machine, such as running out of descriptors, stays an error.
+func unread(file *tree.File, err error) (entry, error) {
+	switch {
+	case isGone(err):
+		return entry{}, nil
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, syscall.ENOMEM):
+		return entry{}, err
+	}
+	return notCovered(unreadable, file.Stat.Size, file.Stat.Mtime), nil
+}
+
+func isGone(err error) bool {
+	return fault.CodeOf(err) == fault.NotFound || errors.Is(err, syscall.ENOTDIR)
+}
+
+// prober looks at single paths on disk, whether or not a snapshot would hold
+// them. It never looks through a link. It remembers folders, so it is for one pass.
+type prober struct {
+	txn     *txn
+	reader  fileReader
+	folders map[string]entry
+}
+
+func (t *txn) prober() *prober {
+	return &prober{txn: t, reader: fileReader{limit: maxPinned}, folders: map[string]entry{".": {kind: directory}}}
+}
+
+// stat is an entry without a file's content, and what is needed to read that.
+func (p *prober) stat(name string) (entry, *tree.File, error) {
+	if e, ok := p.folders[name]; ok {
+		return e, nil, nil
+	}
+	if parent, _, err := p.stat(path.Dir(name)); err != nil || parent.kind != directory {
+		if parent.kind == unreadable {
+			return parent, nil, err
+		}
+		return entry{}, nil, err
+	}
+	info, err := p.txn.root.Lstat(name)
+	switch {
+	case err != nil:
+		e, err := unread(&tree.File{}, err)
+		return e, nil, err
+	case info.IsDir():
+		p.folders[name] = entry{kind: directory, perm: info.Mode() & permBits}
+		return p.folders[name], nil, nil
+	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
+		return notCovered(special, 0, 0), nil, nil
+	}
+	file := &tree.File{Name: name, Mode: info.Mode(), Stat: tree.StatOf(info), Links: textfile.Links(info)}
+	return entryOf(file, objects.Hash{}), file, nil
+}
+
+// look returns what stands at name. With keep, its content is stored.
+func (p *prober) look(name string, keep bool) (entry, error) {
+	e, file, err := p.stat(name)
+	if file == nil {
+		return e, err
+	}
+	if !keep {
+		return p.reader.store(nil, p.txn.root, file)
+	}
+	batch := p.txn.store.NewBatch(1)
+	e, err = p.reader.store(batch, p.txn.root, file)
+	return e, storeFailure(errors.Join(err, batch.Finish()))
+}
