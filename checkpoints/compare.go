@@ -2,7 +2,6 @@ package checkpoints
 
 import (
 	"path"
-	"strings"
 
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -40,28 +39,46 @@ func (p *place) ignores(name string, isDir bool) bool {
 	return p.ignored || matcher.Ignored(name, isDir)
 }
 
-// find returns a path's entry in a snapshot, and whether the snapshot would
-// have held a file there.
-func (t *txn) find(s snapshot, name string) (e entry, held bool, err error) {
-	if s.off != "" {
-		return entry{}, false, nil
+// finder looks paths up in one snapshot.
+type finder struct {
+	txn    *txn
+	in     snapshot
+	places map[string]*place // nil for what could not be read
+}
+
+func (t *txn) finder(in snapshot) *finder {
+	return &finder{txn: t, in: in, places: map[string]*place{}}
+}
+
+// find returns a path's entry, and whether the snapshot would have held what may be there.
+func (f *finder) find(name string, isDir bool) (e entry, held bool, err error) {
+	here, err := f.place(path.Dir(name))
+	if here == nil || err != nil {
+		return entry{}, false, err
 	}
-	e = s.top()
-	var here *place
-	var last string
-	for part := range strings.SplitSeq(name, "/") {
-		if e.kind == unreadable {
-			return entry{}, false, nil
-		}
-		if here, err = t.enterPlace(here, last, e); err != nil {
-			return entry{}, false, err
-		}
-		e, last = here.find(part), part
-	}
-	if e.kind != absent {
+	if e = here.find(path.Base(name)); e.kind != absent {
 		return e, e.covered(), nil
 	}
-	return e, !here.ignores(last, false), nil
+	return e, !here.ignores(path.Base(name), isDir), nil
+}
+
+func (f *finder) place(dir string) (here *place, err error) {
+	here, known := f.places[dir]
+	if known || f.in.off != "" {
+		return here, nil
+	}
+	if dir == "." {
+		here, err = f.txn.enterPlace(nil, "", f.in.top())
+	} else {
+		var parent *place
+		if parent, err = f.place(path.Dir(dir)); parent != nil && err == nil {
+			if e := parent.find(path.Base(dir)); e.kind != unreadable {
+				here, err = f.txn.enterPlace(parent, path.Base(dir), e)
+			}
+		}
+	}
+	f.places[dir] = here
+	return here, err
 }
 
 // difference is how the folder has changed since a snapshot.

@@ -121,8 +121,8 @@ func (p *prober) stat(name string) (entry, *tree.File, error) {
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
 		return notCovered(special, 0, 0), nil, nil
 	}
-	file := &tree.File{Name: name, Mode: info.Mode(), Stat: tree.StatOf(info), Links: textfile.Links(info)}
-	return entryOf(file, objects.Hash{}), file, nil
+	file := tree.FileOf(name, info)
+	return entryOf(&file, objects.Hash{}), &file, nil
 }
 
 // look returns what stands at name. With keep, its content is stored.
