@@ -1,0 +1,113 @@
+package shell
+
+import (
+	"bytes"
+	"fmt"
+	"log/slog"
+	"unicode/utf8"
+)
+
+const (
+	// keptBytes is how much of each end of the unread text stays in memory.
+	keptBytes = 256 << 10
+	// defaultRead serves a caller that names no size.
+	defaultRead = 40_000
+)
+
+// backlog holds the clean text that nobody has read, in bounded memory.
+type backlog struct {
+	spillDir string
+	log      *slog.Logger
+
+	size  int64
+	head  []byte // all the text until it overflows, then its start
+	tail  []byte // after an overflow, at least the last keptBytes
+	spill *spill
+}
+
+func (b *backlog) add(text []byte) {
+	b.size += int64(len(text))
+	if b.tail == nil {
+		if b.head = append(b.head, text...); len(b.head) > 2*keptBytes {
+			b.startSpill()
+			b.tail = append(make([]byte, 0, 3*keptBytes), b.head[len(b.head)-keptBytes:]...)
+			b.head = bytes.Clone(b.head[:keptBytes+utf8.UTFMax])
+		}
+		return
+	}
+	b.spill.write(text)
+	if len(b.tail)+len(text) > cap(b.tail) {
+		b.tail = append(b.tail[:0], b.tail[len(b.tail)-keptBytes:]...)
+	}
+	b.tail = append(b.tail, text...)
+}
+
+func (b *backlog) startSpill() {
+	b.spill = newSpill(b.spillDir, b.log)
+	b.spill.write(b.head)
+}
+
+// seal closes the spill file. No text may be added until the next take.
+func (b *backlog) seal() {
+	if b.spill != nil {
+		b.spill.close(b.tail, b.size)
+	}
+}
+
+// take empties the backlog. It returns at most maxBytes of it, and a marker where it cut.
+func (b *backlog) take(maxBytes int) Output {
+	defer func() { *b = backlog{spillDir: b.spillDir, log: b.log} }()
+	if maxBytes <= 0 {
+		maxBytes = defaultRead
+	}
+	maxBytes = min(maxBytes, 2*keptBytes)
+	if b.size <= int64(maxBytes) {
+		return Output{Text: string(b.head)}
+	}
+	if b.tail == nil {
+		b.startSpill()
+		b.tail = b.head
+	}
+	b.seal()
+	head, tail := prefix(b.head, maxBytes/2), suffix(b.tail, maxBytes-maxBytes/2)
+	out := Output{Omitted: b.size - int64(len(head)+len(tail))}
+	out.Text = string(head) + marker(bytes.HasSuffix(head, []byte("\n")), out.Omitted) + string(tail)
+	out.SpillPath, out.SpillCapped = b.spill.result()
+	return out
+}
+
+func marker(atLineStart bool, omitted int64) string {
+	text := fmt.Sprintf("\n[... %d bytes omitted ...]\n", omitted)
+	if atLineStart {
+		return text[1:]
+	}
+	return text
+}
+
+// prefix returns up to n bytes of whole characters, and whole lines if that costs little.
+func prefix(text []byte, n int) []byte {
+	if n >= len(text) {
+		return text
+	}
+	for n > 0 && !utf8.RuneStart(text[n]) {
+		n--
+	}
+	if end := bytes.LastIndexByte(text[:n], '\n') + 1; end > n-n/4 {
+		n = end
+	}
+	return text[:n]
+}
+
+// suffix is prefix for the other end. The text may begin inside a character.
+func suffix(text []byte, n int) []byte {
+	start := max(0, len(text)-n)
+	for start < len(text) && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	if start == 0 || text[start-1] != '\n' {
+		if skip := bytes.IndexByte(text[start:], '\n') + 1; skip < n/4 {
+			start += skip
+		}
+	}
+	return text[start:]
+}

@@ -1,0 +1,100 @@
+package shell
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// loginOwner is no workspace's id, so an agent that a profile starts lives as long as the server.
+	loginOwner = "\x00login"
+	// loginFence sets the variables apart from whatever a profile prints.
+	loginFence    = "::agentic-environment::"
+	loginScript   = "echo " + loginFence + "; /usr/bin/env -0; echo " + loginFence
+	maxLoginBytes = 4 << 20
+)
+
+// resolveEnvironment asks the login shell, since a host started from a desktop has a bare environment.
+func (r *Runner) resolveEnvironment() environment {
+	inherited, secret := r.options.Environ, r.options.Secret
+	bare := newEnvironment(inherited, nil, secret)
+	name := lookup(inherited, "SHELL")
+	if name == "" && runtime.GOOS == "darwin" {
+		name = "zsh"
+	}
+	shell, err := bare.findShell(name, "/")
+	if err != nil {
+		shell = bare.shell
+	}
+	if shell == "" || runtime.GOOS == "windows" {
+		return bare
+	}
+	p := program{path: shell, dir: lookup(inherited, "HOME"), env: bare.variables}
+	if info, err := os.Stat(p.dir); err != nil || !info.IsDir() {
+		p.dir = "/"
+	}
+	// Version managers hook into the interactive start-up file. If that hangs or
+	// replaces the shell, the profile alone is second best.
+	limit := r.loginLimit
+	for _, flags := range [][]string{{"-l", "-i", "-c"}, {"-l", "-c"}} {
+		p.args = slices.Concat([]string{shell}, flags, []string{loginScript})
+		var login []string
+		if login, err = r.askLoginShell(p, limit); err == nil {
+			return newEnvironment(inherited, login, secret)
+		}
+		limit /= 2
+	}
+	if !r.isClosed() {
+		r.log.Warn("commands get only the inherited environment", "shell", shell, "error", err)
+	}
+	return bare
+}
+
+func (r *Runner) askLoginShell(p program, limit time.Duration) ([]string, error) {
+	var j *job
+	err := r.whileOpen(func() error {
+		s, err := openPipes(false)
+		if err != nil {
+			return err
+		}
+		// A background job's complaints must not land among the variables.
+		if s.theirs[2], err = os.OpenFile(os.DevNull, os.O_WRONLY, 0); err != nil {
+			s.discard()
+			return err
+		}
+		j, err = startJob(r.launcher, loginOwner, p, s)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	timer := time.AfterFunc(limit, func() { j.kill(0, nil) })
+	var output []byte
+	j.run(func(data []byte) {
+		if len(output) < maxLoginBytes {
+			output = append(output, data...)
+		}
+	})
+	inTime := timer.Stop()
+	if variables := parseLogin(string(output)); variables != nil {
+		return variables, nil
+	}
+	if !inTime {
+		return nil, errors.New("the login shell took too long")
+	}
+	return nil, errors.New("the login shell did not list its variables")
+}
+
+// parseLogin returns the variables between the fences, or nil if the list is incomplete.
+func parseLogin(output string) []string {
+	_, rest, _ := strings.Cut(output, loginFence+"\n")
+	list, _, complete := strings.Cut(rest, "\x00"+loginFence)
+	if !complete {
+		return nil
+	}
+	return strings.Split(list, "\x00")
+}

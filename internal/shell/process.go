@@ -1,0 +1,128 @@
+package shell
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Output is what a command printed since the last Read, and how it stands.
+type Output struct {
+	Text        string
+	Omitted     int64  // bytes left out of Text, at a marker
+	SpillPath   string // the file with this text uncut, if any was omitted and it could be saved
+	SpillCapped bool   // that file lacks its middle too
+	Exited      bool
+	ExitCode    int // 128 plus the signal, if killed
+	TimedOut    bool
+	Repeat      bool // an earlier Read reported the exit
+}
+
+// Process is a command that was started. Its methods are safe to call together.
+type Process struct {
+	job     *job
+	info    SessionInfo // ID is guarded by the runner's lock
+	tty     bool
+	grace   time.Duration
+	stall   time.Duration
+	writing chan struct{} // a lock that a context can give up on
+	done    chan struct{}
+
+	mu       sync.Mutex
+	cleaner  cleaner
+	backlog  backlog
+	timer    *time.Timer
+	columns  int
+	rows     int
+	code     int
+	timedOut bool
+	reported bool
+}
+
+// watch collects the output until the exit, and calls exiting just before that shows.
+func (p *Process) watch(exiting func()) {
+	code := p.job.run(func(data []byte) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.cleaner.write(data)
+	})
+	p.ClearTimeout()
+	exiting()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cleaner.end()
+	p.backlog.seal()
+	p.code = code
+	close(p.done)
+}
+
+// Done is closed once the command has exited and its output is collected.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+func (p *Process) exited() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait waits for Done, at most for d or until ctx ends, and reports whether it came. It kills nothing.
+func (p *Process) Wait(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-p.done:
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return p.exited()
+}
+
+// Read returns the clean text since the last Read. Of more than maxBytes (40,000
+// if not positive, 512 KiB at most) it returns both ends around a marker.
+func (p *Process) Read(maxBytes int) Output {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cleaner.flush()
+	out := p.backlog.take(maxBytes)
+	if p.exited() {
+		out.Exited, out.ExitCode, out.TimedOut, out.Repeat = true, p.code, p.timedOut, p.reported
+		p.reported = true
+	}
+	return out
+}
+
+func (p *Process) wasReported() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.reported
+}
+
+// Kill sends the command's group TERM, and KILL two seconds later if need be. It returns after Done.
+func (p *Process) Kill() {
+	p.job.kill(p.grace, nil)
+	<-p.done
+}
+
+func (p *Process) setTimeout(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer = time.AfterFunc(d, func() {
+		p.job.kill(p.grace, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.timedOut = true
+		})
+	})
+}
+
+// ClearTimeout lets the command run on without a limit.
+func (p *Process) ClearTimeout() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer != nil {
+		p.timer.Stop()
+	}
+}

@@ -1,0 +1,218 @@
+// Package shell runs commands, one-shot or interactive, with clean and bounded
+// output, and sees to it that nothing they start outlives the server.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+// shutdownGrace is the time between TERM and KILL once the server is going.
+const shutdownGrace = 500 * time.Millisecond
+
+// Options configure a Runner.
+type Options struct {
+	Environ []string               // the inherited environment
+	Secret  func(name string) bool // the variables to withhold from it
+	Log     *slog.Logger
+}
+
+// Spec describes a command.
+type Spec struct {
+	Owner   string // whose sessions and leftovers it counts among
+	Command string
+	Dir     string
+	Shell   string // a name or a path; "" is bash, or sh without it
+	Login   bool
+	TTY     bool
+	Stdin   bool // without a terminal, keep a pipe open instead of an empty stdin
+
+	Columns, Rows int           // of the terminal; 0 means 80 and 24
+	Env           []string      // NAME=value, set last and as given
+	Timeout       time.Duration // 0 means none
+	SpillDir      string        // for output that was cut; created on need
+	Session       bool          // it may become a session, so refuse it if there is no room
+}
+
+// Runner starts commands and keeps their sessions.
+type Runner struct {
+	options  Options
+	log      *slog.Logger
+	launcher launcher
+
+	grace      time.Duration // between TERM and KILL
+	stall      time.Duration // for a command to take its input
+	loginLimit time.Duration
+
+	warming sync.Once
+	ready   chan struct{} // closed once env is set
+	env     environment
+
+	starting sync.RWMutex // shared by launches, so that End and Close miss none
+	closed   chan struct{}
+
+	mu       sync.Mutex
+	running  map[*Process]bool
+	sessions map[int]*Process
+	lastID   int
+}
+
+// NewRunner returns a Runner that has started nothing.
+func NewRunner(options Options) *Runner {
+	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	if options.Secret == nil {
+		options.Secret = func(string) bool { return false }
+	}
+	return &Runner{
+		options: options, log: log, launcher: newLauncher(log),
+		grace: 2 * time.Second, stall: 5 * time.Second, loginLimit: 5 * time.Second,
+		ready: make(chan struct{}), closed: make(chan struct{}),
+		running: map[*Process]bool{}, sessions: map[int]*Process{},
+	}
+}
+
+// Warm starts, in the background, what the first command would have to wait for.
+func (r *Runner) Warm() {
+	r.warming.Do(func() {
+		go func() {
+			defer close(r.ready)
+			if err := r.whileOpen(r.launcher.warm); err != nil {
+				r.log.Debug("cannot prepare for commands", "error", err) // Start tries again, and reports
+			}
+			r.env = r.resolveEnvironment()
+		}()
+	})
+}
+
+// whileOpen runs launch, unless the runner is closed, and holds off End and Close meanwhile.
+func (r *Runner) whileOpen(launch func() error) error {
+	r.starting.RLock()
+	defer r.starting.RUnlock()
+	if r.isClosed() {
+		return fault.New(fault.Cancelled, "the server is shutting down")
+	}
+	return launch()
+}
+
+func (r *Runner) isClosed() bool {
+	select {
+	case <-r.closed:
+		return true
+	default:
+		return false
+	}
+}
+
+// Start runs a command. The context covers only the start: the command outlives it.
+func (r *Runner) Start(ctx context.Context, spec Spec) (*Process, error) {
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	r.Warm()
+	select {
+	case <-r.ready:
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if spec.Session {
+		r.mu.Lock()
+		err := r.checkRoom(spec.Owner)
+		r.mu.Unlock()
+		if err != nil {
+			return nil, err
+		}
+	}
+	spec.Columns, spec.Rows = cmp.Or(spec.Columns, 80), cmp.Or(spec.Rows, 24)
+	var p *Process
+	err := r.whileOpen(func() error {
+		prog, s, err := spec.prepare(&r.env)
+		if err != nil {
+			return err
+		}
+		j, err := startJob(r.launcher, spec.Owner, prog, s)
+		if err != nil {
+			return startError(prog, err)
+		}
+		p = r.track(j, spec)
+		return nil
+	})
+	return p, err
+}
+
+func (r *Runner) track(j *job, spec Spec) *Process {
+	p := &Process{
+		job: j, tty: spec.TTY, columns: spec.Columns, rows: spec.Rows, grace: r.grace, stall: r.stall,
+		info:    SessionInfo{Owner: spec.Owner, Command: spec.Command, Started: time.Now()},
+		backlog: backlog{spillDir: spec.SpillDir, log: r.log},
+		writing: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	p.cleaner.emit = p.backlog.add
+	if spec.Timeout > 0 {
+		p.setTimeout(spec.Timeout)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[p] = true
+	go p.watch(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.running, p)
+	})
+	return p
+}
+
+// End ends the owner's commands and whatever they left in the background, forgets its sessions, and waits.
+func (r *Runner) End(owner string) {
+	r.starting.Lock()
+	processes := r.release(func(p *Process) bool { return p.info.Owner == owner })
+	r.starting.Unlock()
+	r.launcher.end(owner, r.grace)
+	killAll(processes)
+}
+
+// Close ends every command and all their descendants, and waits. Nothing starts after it.
+func (r *Runner) Close() error {
+	r.starting.Lock()
+	if !r.isClosed() {
+		close(r.closed)
+	}
+	processes := r.release(func(*Process) bool { return true })
+	r.starting.Unlock()
+	err := r.launcher.close()
+	killAll(processes)
+	r.warming.Do(func() { close(r.ready) })
+	<-r.ready
+	return err
+}
+
+// release forgets the sessions that match, and returns the running commands that do.
+func (r *Runner) release(match func(*Process) bool) (processes []*Process) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, p := range r.sessions {
+		if match(p) {
+			delete(r.sessions, id)
+		}
+	}
+	for p := range r.running {
+		if match(p) {
+			processes = append(processes, p)
+		}
+	}
+	return processes
+}
+
+func killAll(processes []*Process) {
+	var wg sync.WaitGroup
+	for _, p := range processes {
+		wg.Go(p.Kill)
+	}
+	wg.Wait()
+}

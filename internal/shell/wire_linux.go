@@ -1,0 +1,79 @@
+package shell
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// The server sends one request at a time, with the program's descriptors
+// attached to its first byte. The supervisor answers it with a started or a
+// failed event, and later sends an exited event.
+
+const (
+	lengthSize     = 4
+	requestHeader  = 8 + 4 + 1 // mark, number of arguments, tty
+	eventSize      = 12
+	maxDescriptors = 8
+)
+
+var errMalformed = errors.New("malformed request")
+
+type request struct {
+	program
+	mark uint64
+}
+
+// encode returns the request after its length. Its strings hold no NUL.
+func (r request) encode() []byte {
+	data := make([]byte, lengthSize+requestHeader, 4<<10)
+	binary.LittleEndian.PutUint64(data[lengthSize:], r.mark)
+	binary.LittleEndian.PutUint32(data[lengthSize+8:], uint32(len(r.args)))
+	if r.tty {
+		data[lengthSize+12] = 1
+	}
+	for _, field := range slices.Concat([]string{r.path, r.dir}, r.args, r.env) {
+		data = append(append(data, 0), field...)
+	}
+	binary.LittleEndian.PutUint32(data, uint32(len(data)-lengthSize))
+	return data
+}
+
+func decodeRequest(data []byte) (request, error) {
+	if len(data) <= requestHeader || data[12] > 1 || data[requestHeader] != 0 {
+		return request{}, errMalformed
+	}
+	fields := strings.Split(string(data[requestHeader+1:]), "\x00")
+	count := int64(binary.LittleEndian.Uint32(data[8:]))
+	if int64(len(fields)) < 2+count {
+		return request{}, errMalformed
+	}
+	return request{
+		program: program{path: fields[0], dir: fields[1], args: fields[2 : 2+count], env: fields[2+count:], tty: data[12] == 1},
+		mark:    binary.LittleEndian.Uint64(data),
+	}, nil
+}
+
+const (
+	started = iota
+	failed
+	exited
+)
+
+type event struct {
+	kind, pid int
+	code      int // the errno or the exit code
+}
+
+func (e event) encode() (data [eventSize]byte) {
+	for i, field := range [...]int{e.kind, e.pid, e.code} {
+		binary.LittleEndian.PutUint32(data[4*i:], uint32(field))
+	}
+	return data
+}
+
+func decodeEvent(data [eventSize]byte) event {
+	field := func(i int) int { return int(binary.LittleEndian.Uint32(data[4*i:])) }
+	return event{kind: field(0), pid: field(1), code: field(2)}
+}
