@@ -23,8 +23,14 @@ type aligner struct {
 	a, b  []int32
 	pair  []int32 // for each index of a, the equal index of b
 	depth int
-	trace []int32
+
+	// Scratch space, so that many small boxes cost no more than one large one.
+	trace  []int32
+	counts []seen
 }
+
+// seen is how often a line occurs on each side of a box, and where last in b.
+type seen struct{ inA, inB, y int32 }
 
 // box is the part a[x0:x1], b[y0:y1] of the problem.
 type box struct{ x0, x1, y0, y1 int }
@@ -128,16 +134,19 @@ func (s *aligner) follow(r box, d, k int) point {
 // anchors returns the longest ordered chain of lines that occur once on each
 // side. One without an equal neighbour is likely chance, and is left out.
 func (s *aligner) anchors(r box) []point {
-	type seen struct{ inA, inB, y int32 }
-	counts := make([]seen, slices.Max(s.a[r.x0:r.x1])+1)
+	if s.counts == nil {
+		s.counts = make([]seen, max(slices.Max(s.a), slices.Max(s.b))+1)
+	}
+	counts := s.counts
+	for _, id := range s.a[r.x0:r.x1] {
+		counts[id] = seen{}
+	}
 	for _, id := range s.a[r.x0:r.x1] {
 		counts[id].inA++
 	}
 	for y := r.y0; y < r.y1; y++ {
-		if id := s.b[y]; int(id) < len(counts) {
-			counts[id].inB++
-			counts[id].y = int32(y)
-		}
+		counts[s.b[y]].inB++
+		counts[s.b[y]].y = int32(y)
 	}
 	var unique []point
 	for x := r.x0; x < r.x1; x++ {
