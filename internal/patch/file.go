@@ -1,0 +1,178 @@
+package patch
+
+import (
+	"index/suffixarray"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+// rung is how loosely lines are compared. A stricter rung always wins.
+type rung int
+
+const (
+	exact rung = iota
+	trailingSpace
+	outerSpace
+	punctuation
+	rungs
+)
+
+func (r rung) normal(line string) string {
+	switch r {
+	case exact:
+		return line
+	case trailingSpace:
+		return trimEnd(line)
+	case outerSpace:
+		return strings.TrimSpace(line)
+	}
+	return strings.TrimSpace(textfile.Fold(line))
+}
+
+func (r rung) ignores() string {
+	return [...]string{"nothing", "trailing whitespace", "indentation", "indentation and typographic punctuation"}[r]
+}
+
+// file is a text as lines, which LF, CRLF and a lone CR all end. Lines count from zero.
+type file struct {
+	text   string
+	lines  []string // without their endings
+	starts []int    // of each line, then the text's length
+	views  [rungs]*view
+	blocks []int
+}
+
+func newFile(text string) *file {
+	n := strings.Count(text, "\n") + 2
+	f := &file{text: text, lines: make([]string, 0, n), starts: make([]int, 1, n)}
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c == '\n' || c == '\r' {
+			f.lines = append(f.lines, text[f.starts[len(f.lines)]:i])
+			if strings.HasPrefix(text[i:], "\r\n") {
+				i++
+			}
+			f.starts = append(f.starts, i+1)
+		}
+	}
+	if start := f.starts[len(f.lines)]; start < len(text) {
+		f.lines, f.starts = append(f.lines, text[start:]), append(f.starts, len(text))
+	}
+	return f
+}
+
+func (f *file) ending(i int) string { return f.text[f.starts[i]+len(f.lines[i]) : f.starts[i+1]] }
+
+func (f *file) matchesAt(start int, want []string, r rung) bool {
+	return start >= 0 && start+len(want) <= len(f.lines) &&
+		slices.EqualFunc(f.lines[start:start+len(want)], want, func(a, b string) bool { return a == b || r.normal(a) == r.normal(b) })
+}
+
+// find returns the first line at or after from where the wanted lines begin, or -1.
+func (f *file) find(want []string, from int, r rung) int {
+	if f.matchesAt(from, want, r) {
+		return from
+	}
+	query, _ := joinLines(want, r)
+	return f.view(r).find(query, from)
+}
+
+// blockEnd returns the line after those that are indented under line i.
+func (f *file) blockEnd(i int) int {
+	if f.blocks == nil {
+		f.blocks = make([]int, len(f.lines))
+		type opener struct{ line, indent int }
+		var open []opener
+		for j, line := range f.lines {
+			f.blocks[j] = len(f.lines)
+			text := strings.TrimLeft(line, " \t")
+			if text == "" {
+				continue
+			}
+			indent := len(line) - len(text)
+			for ; len(open) > 0 && open[len(open)-1].indent >= indent; open = open[:len(open)-1] {
+				f.blocks[open[len(open)-1].line] = j
+			}
+			open = append(open, opener{j, indent})
+		}
+	}
+	return f.blocks[i]
+}
+
+func (f *file) view(r rung) *view {
+	if f.views[r] == nil {
+		text, starts := joinLines(f.lines, r)
+		f.views[r] = &view{text: text, starts: starts, budget: scansPerIndex * len(text)}
+	}
+	return f.views[r]
+}
+
+// joinLines puts a newline on both sides of every line, so that a search for
+// whole lines or for the start of one is a search for a substring. It also
+// returns where each of those newlines is.
+func joinLines(lines []string, r rung) (string, []int) {
+	var text strings.Builder
+	starts := make([]int, 1, len(lines)+1)
+	text.WriteByte('\n')
+	for _, line := range lines {
+		text.WriteString(r.normal(line))
+		starts = append(starts, text.Len())
+		text.WriteByte('\n')
+	}
+	return text.String(), starts
+}
+
+// scansPerIndex is roughly how many scans of a text cost as much as indexing it.
+const scansPerIndex = 64
+
+// view is a file's lines as one rung sees them. It scans for the first
+// queries and then builds an index, so that many hunks do not cost a scan each.
+type view struct {
+	text   string
+	starts []int
+	budget int // bytes left to scan
+	index  *suffixarray.Index
+	hits   map[string][]int // sorted offsets by query
+}
+
+// find returns the first line at or after from in which query begins, or -1.
+func (v *view) find(query string, from int) int {
+	if from >= len(v.starts)-1 {
+		return -1
+	}
+	offset := v.offset(query, v.starts[from])
+	if offset < 0 {
+		return -1
+	}
+	line, isStart := slices.BinarySearch(v.starts, offset)
+	if !isStart {
+		line--
+	}
+	return line
+}
+
+func (v *view) offset(query string, from int) int {
+	if v.budget > 0 {
+		i := strings.Index(v.text[from:], query)
+		if i < 0 {
+			v.budget -= len(v.text) - from
+			return -1
+		}
+		v.budget -= i
+		return from + i
+	}
+	if v.index == nil {
+		v.index, v.hits = suffixarray.New([]byte(v.text)), map[string][]int{}
+	}
+	hits, ok := v.hits[query]
+	if !ok {
+		hits = v.index.Lookup([]byte(query), -1)
+		slices.Sort(hits)
+		v.hits[query] = hits
+	}
+	if i, _ := slices.BinarySearch(hits, from); i < len(hits) {
+		return hits[i]
+	}
+	return -1
+}
