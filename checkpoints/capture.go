@@ -21,6 +21,7 @@ type node struct {
 	files      []entry // beside source.Files
 	dirs       []*node // beside source.Dirs
 	hash, meta objects.Hash
+	gaps       bool // something in or below it is not covered
 	synced     bool
 }
 
@@ -161,6 +162,7 @@ func (c *capture) storeFolder(batch *objects.Batch, n *node) error {
 		if e.kind != absent {
 			l.items = append(l.items, item{n.source.Files[i].Name, e})
 		}
+		n.gaps = n.gaps || !e.covered()
 	}
 	for _, child := range n.dirs {
 		if err := c.storeFolder(batch, child); err != nil {
@@ -171,6 +173,7 @@ func (c *capture) storeFolder(batch *objects.Batch, n *node) error {
 			e = notCovered(unreadable, 0, 0)
 		}
 		l.items = append(l.items, item{child.source.Name, e})
+		n.gaps = n.gaps || child.gaps || !e.covered()
 	}
 	l.sort()
 	hash, meta, err := l.write(batch)

@@ -78,7 +78,7 @@ func (t *txn) endCommand(record state.Checkpoint, status state.Status) (Step, er
 	if err != nil {
 		return Step{}, err
 	}
-	found, err := t.compare(before, now)
+	found, err := t.compare(before, now, false)
 	changes := found.changes
 	if err == nil && len(changes) > 0 {
 		changes, err = t.withoutOthers(changes, record, status)

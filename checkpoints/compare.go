@@ -2,6 +2,7 @@ package checkpoints
 
 import (
 	"path"
+	"time"
 
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -90,9 +91,10 @@ type difference struct {
 	revealed []string
 }
 
-// compare returns the difference between old and now, which is the folder's latest snapshot.
-func (t *txn) compare(old, now snapshot) (difference, error) {
-	c := comparison{txn: t, disk: t.prober()}
+// compare returns the difference between old and now, which is the folder's
+// latest snapshot. With allNew, files that were ignored count as added.
+func (t *txn) compare(old, now snapshot, allNew bool) (difference, error) {
+	c := comparison{txn: t, disk: t.prober(), allNew: allNew}
 	if old.off != "" || now.off != "" {
 		return c.difference, nil
 	}
@@ -103,8 +105,9 @@ func (t *txn) compare(old, now snapshot) (difference, error) {
 
 type comparison struct {
 	difference
-	txn  *txn
-	disk *prober
+	txn    *txn
+	disk   *prober
+	allNew bool
 }
 
 func (c *comparison) folder(oldParent, nowParent *place, dir, name string, from, to entry) error {
@@ -150,7 +153,7 @@ func (c *comparison) item(old, now *place, full, name string, from, to entry) er
 		one.to.hash = entry{}.hash
 	}
 	switch {
-	case from.kind == absent && old.ignores(name, to.kind == directory):
+	case from.kind == absent && !c.allNew && old.ignores(name, to.kind == directory):
 		c.revealed = append(c.revealed, full)
 		return nil
 	case to.kind == absent && (now.ignores(name, true) || now.ignores(name, false)):
@@ -171,4 +174,33 @@ func (c *comparison) item(old, now *place, full, name string, from, to entry) er
 		return nil
 	}
 	return c.folder(old, now, full, name, from, to)
+}
+
+// pinnedSince returns what ignored files held at the time of a snapshot, as far
+// as the steps since then have kept it. It is each one's from.
+func (t *txn) pinnedSince(s snapshot, taken time.Time) (map[string]entry, error) {
+	records, err := t.db.Pinned(t.path, taken)
+	if err != nil {
+		return nil, err
+	}
+	pins, finder := map[string]entry{}, t.finder(s)
+	for _, record := range records {
+		changes, err := decodeChanges(record.Changes)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			if _, known := pins[c.path]; known || !c.pinned {
+				continue
+			}
+			e, held, err := finder.find(c.path, c.to.kind == directory)
+			if err != nil {
+				return nil, err
+			}
+			if pins[c.path] = c.from; held {
+				pins[c.path] = e
+			}
+		}
+	}
+	return pins, nil
 }

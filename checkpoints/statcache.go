@@ -40,7 +40,9 @@ func (c statCache) find(dir string, file *tree.File) (objects.Hash, bool) {
 	return hash, ok
 }
 
-func (f *Folder) statCacheName() string { return filepath.Join("stat", shortName(f.path)) }
+const statCacheDir = "stat"
+
+func (f *Folder) statCacheName() string { return filepath.Join(statCacheDir, shortName(f.path)) }
 
 func (t *txn) loadStatCache() statCache {
 	const keySize, recordSize = len(statKey{}), len(statKey{}) + len(objects.Hash{})

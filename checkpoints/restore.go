@@ -1,0 +1,215 @@
+package checkpoints
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/state"
+)
+
+// Restored describes a restore, which is a step like any other.
+type Restored struct {
+	Step
+	// Left are paths that differ but were not touched, because the checkpoint could
+	// not have held them or they could not be saved first.
+	Left []string
+	// Then and Now are Git's HEAD at the checkpoint and at present.
+	Then, Now gitcli.Head
+}
+
+// Restore puts the folder, or only paths, back as a checkpoint has them. It needs
+// force if another branch is checked out. It never changes Git's own state.
+func (f *Folder) Restore(ctx context.Context, actor Actor, id string, paths []string, force bool) (result Restored, err error) {
+	err = f.locked(ctx, actor, func(t *txn) error {
+		record, target, err := t.checkpoint(id)
+		if err != nil {
+			return err
+		}
+		now, err := t.snapshot(true)
+		if err != nil {
+			return err
+		}
+		if err := sameBranch(id, target.head, now.head, force); err != nil {
+			return err
+		}
+		wanted, left, err := t.wanted(record, target, now)
+		if err != nil {
+			return err
+		}
+		if len(paths) > 0 {
+			if left, err = t.narrow(wanted, left, paths, target); err != nil {
+				return err
+			}
+		}
+		changes, spared, err := t.towards(wanted)
+		if err != nil {
+			return err
+		}
+		if len(changes) == 0 && target.off == "" {
+			if err := now.errOff(); err != nil {
+				return err
+			}
+		}
+		if len(changes) > 0 {
+			if err := t.forgetMerges(record.Created, ""); err != nil {
+				return err
+			}
+		}
+		left = append(left, spared...)
+		slices.Sort(left)
+		result = Restored{Left: slices.Compact(left), Then: target.head, Now: now.head}
+		result.Step, err = t.perform(now, changes, true, state.Done)
+		return err
+	})
+	return result, err
+}
+
+func sameBranch(id string, then, now gitcli.Head, force bool) error {
+	if force || then.Branch == now.Branch || then == (gitcli.Head{}) || now == (gitcli.Head{}) {
+		return nil
+	}
+	name := func(head gitcli.Head) string {
+		if head.Branch == "" {
+			return "a detached HEAD"
+		}
+		return "branch " + head.Branch
+	}
+	return fault.New(fault.Conflict, "checkpoint %s was made on %s, but %s is checked out now", id, name(then), name(now)).
+		Hint("Switch back first, or use force to bring those files onto this branch.")
+}
+
+// wanted returns the entry that each differing path had at the checkpoint.
+func (t *txn) wanted(record *state.Checkpoint, target, now snapshot) (wanted map[string]entry, left []string, err error) {
+	if wanted, err = t.pinnedSince(target, record.Created); err != nil {
+		return nil, nil, err
+	}
+	// An ignored file goes only with the checkpoint that saw it absent.
+	for name, e := range wanted {
+		if e.kind == absent {
+			delete(wanted, name)
+			if there, _, err := t.prober().stat(name); err == nil && there.isBlob() {
+				left = append(left, name)
+			}
+		}
+	}
+	found, err := t.compare(target, now, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range slices.Concat(found.changes, found.hidden) {
+		if _, pinned := wanted[c.path]; c.from.covered() || !pinned {
+			wanted[c.path] = c.from
+		}
+	}
+	own, err := decodeChanges(record.Changes)
+	for _, c := range own {
+		if c.pinned {
+			wanted[c.path] = c.from
+		}
+	}
+	left = slices.DeleteFunc(append(left, found.revealed...), func(name string) bool {
+		_, ok := wanted[name]
+		return ok
+	})
+	for _, c := range found.changes {
+		// A file over the limit is never deleted, unless a step pinned it.
+		if e := wanted[c.path]; e.kind == absent && !c.to.covered() {
+			delete(wanted, c.path)
+			left = append(left, c.path)
+		}
+	}
+	return wanted, left, err
+}
+
+// narrow keeps of wanted and left what lies within paths, and the folders on the way.
+func (t *txn) narrow(wanted map[string]entry, left, paths []string, target snapshot) ([]string, error) {
+	chosen, above := map[string]bool{}, map[string]bool{}
+	finder, disk := t.finder(target), t.prober()
+	for _, name := range paths {
+		chosen[name] = true
+		if name == "." {
+			continue
+		}
+		then, _, err := finder.find(name, false)
+		if err != nil {
+			return nil, err
+		}
+		there, _, err := disk.stat(name)
+		if err != nil {
+			return nil, err
+		}
+		if _, pinned := wanted[name]; then.kind == absent && there.kind == absent && !pinned {
+			return nil, fault.New(fault.NotFound, "%s is neither in the checkpoint nor on disk", name).
+				Hint("Name files or folders exactly; patterns are not expanded.")
+		}
+		if then.kind == absent && wanted[name].kind == absent {
+			if _, goes := wanted[name]; !goes && there.isBlob() {
+				left = append(left, name)
+			}
+			continue
+		}
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			e, _, err := disk.stat(dir)
+			if err != nil {
+				return nil, err
+			}
+			above[dir] = e.kind != directory
+		}
+	}
+	outside := func(name string) bool {
+		for ; !chosen[name]; name = path.Dir(name) {
+			if name == "." {
+				return true
+			}
+		}
+		return false
+	}
+	maps.DeleteFunc(wanted, func(name string, _ entry) bool { return !above[name] && outside(name) })
+	return slices.DeleteFunc(left, outside), nil
+}
+
+// towards returns the changes that give paths their wanted entries, having saved
+// what is there. It spares what is not covered, on either side.
+func (t *txn) towards(wanted map[string]entry) (changes []change, spared []string, err error) {
+	disk := t.prober()
+	for name, want := range wanted {
+		if err := t.ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		if !want.covered() {
+			spared = append(spared, name)
+			continue
+		}
+		now, err := disk.look(name, true)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case !now.covered():
+			spared = append(spared, name)
+		case !now.same(want):
+			changes = append(changes, change{path: name, from: now, to: want})
+		}
+	}
+	changes, _, err = t.fit(changes)
+	return changes, spared, err
+}
+
+// forgetMerges lets worktrees bring again what going back takes out of their
+// source: the merges since a time, or only the one that followed a checkpoint.
+func (t *txn) forgetMerges(since time.Time, checkpoint string) error {
+	if t.path != t.project.source {
+		return nil
+	}
+	merges, err := t.db.MergesSince(t.path, since)
+	for _, m := range merges {
+		if err == nil && (checkpoint == "" || checkpoint == m.Checkpoint) {
+			err = t.db.RemoveMerges(m)
+		}
+	}
+	return err
+}

@@ -1,0 +1,176 @@
+package checkpoints
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/objects"
+	"github.com/agentic/agentic/internal/state"
+)
+
+// FileDiff is a Change with both versions. Status R is a file moved unchanged from OldPath.
+type FileDiff struct {
+	Change
+	OldPath  string
+	Old, New Version
+}
+
+// Version is a file at one moment. Its Mode is Git's, or 0 for no file.
+type Version struct {
+	Mode uint32
+	Data []byte
+	Perm uint32
+}
+
+// Review is what a comparison found besides the files.
+type Review struct {
+	// Revealed were ignored at the start, so they may be new or old.
+	Revealed []string
+	// Off says why only the file tools' changes could be found, or is "".
+	Off string
+}
+
+// Review calls visit for each file that differs from since: "open", a checkpoint's
+// id, or "" for the workspace's review point, which then moves to the present.
+func (f *Folder) Review(ctx context.Context, actor Actor, since string, visit func(FileDiff) error) (review Review, err error) {
+	err = f.locked(ctx, actor, func(t *txn) error {
+		base, taken, err := t.reviewBase(since)
+		if err != nil {
+			return err
+		}
+		now, err := t.snapshot(false)
+		if err != nil {
+			return err
+		}
+		found, err := t.compare(base, now, false)
+		if err == nil {
+			err = t.addPinned(&found, base, taken)
+		}
+		if err == nil {
+			err = t.visit(found.changes, visit)
+		}
+		review = Review{Revealed: found.revealed, Off: max(base.off, now.off)}
+		if err != nil || since != "" {
+			return err
+		}
+		return t.db.SetMark(actor.Workspace, markReview, state.Mark{Snapshot: now.commit.String(), At: time.Now()})
+	})
+	return review, err
+}
+
+func (t *txn) reviewBase(since string) (snapshot, time.Time, error) {
+	names := []string{markReview, markOpen}
+	if since == markOpen {
+		names = names[1:]
+	} else if since != "" {
+		record, base, err := t.checkpoint(since)
+		if err != nil {
+			return base, time.Time{}, err
+		}
+		return base, record.Created, nil
+	}
+	for _, name := range names {
+		mark, err := t.db.Mark(t.actor.Workspace, name)
+		if err != nil {
+			return snapshot{}, time.Time{}, err
+		}
+		if mark != nil {
+			base, err := t.load(mark.Snapshot)
+			return base, mark.At, err
+		}
+	}
+	return snapshot{}, time.Time{}, fault.New(fault.UnknownWorkspace, "workspace %s has been closed", t.actor.Workspace)
+}
+
+// addPinned adds the ignored files that steps have changed since base.
+func (t *txn) addPinned(found *difference, base snapshot, taken time.Time) error {
+	pins, err := t.pinnedSince(base, taken)
+	if err != nil || len(pins) == 0 {
+		return err
+	}
+	found.revealed = slices.DeleteFunc(found.revealed, func(name string) bool {
+		_, ok := pins[name]
+		return ok
+	})
+	for _, c := range found.changes {
+		delete(pins, c.path)
+	}
+	disk := t.prober()
+	for name, then := range pins {
+		now, err := disk.look(name, true)
+		if err != nil {
+			return err
+		}
+		if !now.same(then) {
+			found.changes = append(found.changes, change{path: name, from: then, to: now})
+		}
+	}
+	sortChanges(found.changes)
+	return nil
+}
+
+func (t *txn) visit(changes []change, visit func(FileDiff) error) error {
+	byPath := make(map[string]change, len(changes))
+	for _, c := range changes {
+		byPath[c.path] = c
+	}
+	told := describe(changes)
+	origins := renames(told, byPath)
+	moved := map[string]bool{}
+	for _, origin := range origins {
+		moved[origin] = true
+	}
+	for _, one := range told {
+		if moved[one.Path] {
+			continue
+		}
+		c, file := byPath[one.Path], FileDiff{Change: one}
+		if origin, ok := origins[one.Path]; ok {
+			file.Status, file.OldPath, c.from = 'R', origin, byPath[origin].from
+		}
+		var err error
+		if !one.NotCovered {
+			if file.Old, err = t.version(c.from); err == nil {
+				file.New, err = t.version(c.to)
+			}
+		}
+		if err == nil {
+			err = t.ctx.Err()
+		}
+		if err == nil {
+			err = visit(file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// renames pairs added files with deleted ones of the same content, and maps new paths to old.
+func renames(told []Change, byPath map[string]change) map[string]string {
+	empty := objects.Sum(objects.Blob, nil)
+	gone := map[objects.Hash][]string{}
+	for _, one := range told {
+		if e := byPath[one.Path].from; one.Status == 'D' && e.kind == regular && e.hash != empty {
+			gone[e.hash] = append(gone[e.hash], one.Path)
+		}
+	}
+	origins := map[string]string{}
+	for _, one := range told {
+		if e := byPath[one.Path].to; one.Status == 'A' && e.kind == regular && len(gone[e.hash]) > 0 {
+			origins[one.Path], gone[e.hash] = gone[e.hash][0], gone[e.hash][1:]
+		}
+	}
+	return origins
+}
+
+func (t *txn) version(e entry) (Version, error) {
+	if !e.isBlob() {
+		return Version{}, nil
+	}
+	data, err := t.content(e)
+	return Version{Mode: e.gitMode(), Data: data, Perm: uint32(e.perm.Perm())}, err
+}

@@ -1,0 +1,159 @@
+package checkpoints
+
+import (
+	"bytes"
+
+	"github.com/agentic/agentic/internal/diff"
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+// Conflict is a path that both sides changed in ways that cannot be combined.
+type Conflict struct {
+	Path string
+	// Ours and Theirs say what each side did, as in "deleted".
+	Ours, Theirs string
+	// Regions are the lines in question, if all three versions are text.
+	Regions []diff.Conflict
+}
+
+// combine carries the change from c.from to c.to over to what is on disk, ours.
+func (t *txn) combine(c change, ours entry) (entry, *Conflict, error) {
+	base, theirs, result := c.from, c.to, ours
+	switch {
+	case base.sameContent(theirs), ours.sameContent(theirs):
+	case base.sameContent(ours):
+		result = theirs
+	case base.kind == directory && theirs.kind == absent:
+	default:
+		conflict := &Conflict{Path: c.path, Ours: verb(base, ours), Theirs: verb(base, theirs)}
+		if ours.kind != regular || theirs.kind != regular || base.kind != regular && base.kind != absent {
+			return ours, conflict, nil
+		}
+		merged, regions, err := t.mergeText(base, ours, theirs)
+		if conflict.Regions = regions; err != nil || merged == nil {
+			return ours, conflict, err
+		}
+		if result.hash, err = t.hold(merged); err != nil {
+			return ours, nil, err
+		}
+	}
+	if ours.kind == theirs.kind && result.kind == ours.kind {
+		result.perm = ours.perm
+		if base.kind == ours.kind {
+			result.perm = ours.perm&^(base.perm&^theirs.perm) | theirs.perm&^base.perm
+		}
+		if base.inode == theirs.inode {
+			result.inode = ours.inode
+		}
+	}
+	return result, nil, nil
+}
+
+func verb(base, side entry) string {
+	switch {
+	case side.kind == absent:
+		return "deleted"
+	case !side.covered():
+		return "too large or unreadable"
+	case side.kind == directory:
+		return "made a folder"
+	case base.kind == absent:
+		return "added"
+	}
+	return "changed"
+}
+
+// mergeText returns nil if the versions conflict or are not text.
+func (t *txn) mergeText(base, ours, theirs entry) ([]byte, []diff.Conflict, error) {
+	var raw [3][]byte
+	wide := false
+	for i, e := range [...]entry{base, ours, theirs} {
+		var err error
+		if raw[i], err = t.content(e); err != nil {
+			return nil, nil, err
+		}
+		wide = wide || bytes.IndexByte(raw[i], 0) >= 0
+	}
+	// Lines of bytes serve for every encoding but UTF-16 and UTF-32.
+	text := [3]string{string(raw[0]), string(raw[1]), string(raw[2])}
+	var docs [3]*textfile.Doc
+	for i := range raw {
+		if !wide {
+			break
+		}
+		doc, err := textfile.Decode(raw[i])
+		if err != nil {
+			return nil, nil, nil
+		}
+		docs[i], text[i] = doc, doc.Text
+	}
+	merged, regions := diff.Merge(text[0], text[1], text[2])
+	if len(regions) > 0 {
+		return nil, regions, nil
+	}
+	if !wide {
+		return append([]byte{}, merged...), nil, nil
+	}
+	data, err := docs[1].Splice([]textfile.Splice{{End: len(text[1]), Text: merged}})
+	if err != nil {
+		return nil, nil, nil
+	}
+	return data, nil, nil
+}
+
+// carried is what comes of carrying changes over to the disk.
+type carried struct {
+	changes   []change
+	conflicts []Conflict
+	combined  []string // files that both sides changed, and that merged cleanly
+	left      []string // files that are not covered
+}
+
+// carry works out how to make changes here, where their from may no longer hold.
+// With overrule, a conflict is decided for the change.
+func (t *txn) carry(changes []change, overrule bool) (result carried, err error) {
+	disk := t.prober()
+	for _, c := range changes {
+		if err := t.ctx.Err(); err != nil {
+			return result, err
+		}
+		if !c.to.covered() || !c.from.covered() && c.to.kind == absent {
+			result.left = append(result.left, c.path)
+			continue
+		}
+		ours, err := disk.look(c.path, true)
+		if err != nil {
+			return result, err
+		}
+		if c.from.kind == oversized {
+			// Its size and time tell whether it is still the file that the change began with.
+			if _, file, _ := disk.stat(c.path); file != nil && c.from == notCovered(oversized, file.Stat.Size, file.Stat.Mtime) {
+				c.from = ours
+			}
+		}
+		want, conflict, err := t.combine(c, ours)
+		switch {
+		case err != nil:
+			return result, err
+		case conflict != nil && (!overrule || !ours.covered()):
+			result.conflicts = append(result.conflicts, *conflict)
+			continue
+		case conflict != nil:
+			want = c.to
+		case !want.sameContent(c.to) && !want.sameContent(ours):
+			result.combined = append(result.combined, c.path)
+		}
+		if want.same(ours) {
+			continue
+		}
+		if ours.covered() {
+			result.changes = append(result.changes, change{path: c.path, from: ours, to: want})
+		} else {
+			result.left = append(result.left, c.path)
+		}
+	}
+	if len(result.conflicts) == 0 {
+		result.changes, _, err = t.fit(result.changes)
+	}
+	return result, err
+}
