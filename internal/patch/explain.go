@@ -72,10 +72,10 @@ func (f *file) explain(h *hunk, m *miss, misfit *hunk) error {
 	if m.after > 0 && where == "" {
 		where = fmt.Sprintf(" after its anchor at line %d", m.after)
 	}
-	nearest := textfile.Nearest(f.text, strings.Join(want, "\n"))
-	if nearest == "" {
-		nearest = "Nothing in the file resembles " + quote(want[0]) + "."
+	clue := "nothing in the file resembles " + quote(strings.TrimSpace(strings.Join(want, "\n")))
+	if nearest := textfile.Nearest(f.text, strings.Join(want, "\n")); nearest != "" {
+		clue = "the nearest text is:\n" + strings.TrimSuffix(nearest, "\n")
 	}
-	return fault.New(fault.NoMatch, "%s does not match%s\n%s", subject, where, nearest).
+	return fault.New(fault.NoMatch, "%s does not match%s; %s", subject, where, clue).
 		Hint("Copy anchors, context and removed lines from the file as it is now, as whole consecutive lines.")
 }

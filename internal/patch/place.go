@@ -203,8 +203,8 @@ func (f *file) start(p *place, floor, anchor int, above bool) int {
 		return last
 	case p.hunk.atEnd:
 		return -1
-	case anchor >= floor && !f.matchesAt(anchor+1, p.old, p.rung) && f.matchesAt(anchor, p.old, p.rung):
-		// The hunk repeats its anchor, which means this line and not a later copy.
+	case anchor >= floor && p.lines[0].role == kept && !f.matchesAt(anchor+1, p.old, p.rung) && f.matchesAt(anchor, p.old, p.rung):
+		// Context that repeats the anchor means this line and not a later copy.
 		return anchor
 	}
 	return f.find(p.old, from, p.rung)

@@ -76,7 +76,6 @@ func writeHunks(a []string, script []line, numbered bool) string {
 				text.WriteString(part.prefix + l + "\n")
 			}
 		}
-		// An insertion right after that trailing context would need it as its own.
 		cursor = to
 	}
 	return text.String()
