@@ -23,10 +23,10 @@ func (p program) attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Setctty: p.tty}
 }
 
-func (g *group) signal(sig syscall.Signal) bool {
-	alive := syscall.Kill(-g.id, sig) == nil
+func signalGroup(sig syscall.Signal, id int) bool {
+	alive := syscall.Kill(-id, sig) == nil
 	if alive && sig == syscall.SIGTERM {
-		_ = syscall.Kill(-g.id, syscall.SIGCONT) // a stopped process must run to clean up
+		_ = syscall.Kill(-id, syscall.SIGCONT) // a stopped process must run to clean up
 	}
 	return alive
 }

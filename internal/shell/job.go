@@ -81,7 +81,10 @@ func startJob(l launcher, owner string, p program, s streams) (*job, error) {
 		s.discard()
 		return nil, err
 	}
-	closeAll(s.theirs...)
+	// A terminal that nobody holds reads as ended, though the command may yet open /dev/tty.
+	if !p.tty {
+		closeAll(s.theirs...)
+	}
 	return &job{streams: s, child: c, unkillable: make(chan struct{})}, nil
 }
 
@@ -96,6 +99,7 @@ func (j *job) run(sink func([]byte)) int {
 	j.killing.Lock()
 	j.over = true
 	j.killing.Unlock()
+	closeAll(j.theirs...)
 	finishOutput()
 	j.finish()
 	return code

@@ -88,6 +88,8 @@ func signalFamilies(sig syscall.Signal, match func(procEntry) bool) bool {
 	return signalGroups(sig, found)
 }
 
+func (g *group) signal(sig syscall.Signal) bool { return signalSession(sig, g.id) }
+
 // signalSession reaches the jobs of an interactive shell too, which have groups of their own.
 func signalSession(sig syscall.Signal, session int) bool {
 	var found []procEntry
@@ -105,7 +107,7 @@ func signalGroups(sig syscall.Signal, processes []procEntry) (alive bool) {
 	for _, p := range processes {
 		if !p.dead && !done[p.group] {
 			done[p.group], alive = true, true
-			(&group{id: p.group}).signal(sig)
+			signalGroup(sig, p.group)
 		}
 	}
 	return alive

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agentic/agentic/internal/fault"
 )
 
 // answerLimit is how long the supervisor may take before it counts as stuck.
@@ -107,6 +109,7 @@ type link struct {
 	answers chan answer
 	gone    chan struct{} // closed once it and its commands are dead
 	err     error         // how it ended
+	unread  bool          // it died before reading the last request
 
 	// The upper half of a mark is random, so that no other process bears it.
 	family uint64
@@ -177,7 +180,11 @@ func (l *link) launch(owner string, p program, files []*os.File) (child, error) 
 	if a, ok := <-l.answers; ok {
 		return a.child, a.err
 	}
-	return child{}, errors.New("the supervisor of commands died")
+	if l.unread {
+		return child{}, errNotSent
+	}
+	return child{}, fault.New(fault.IO, "the supervisor of commands died as this one was starting").
+		Hint("Check whether the command ran before you repeat it.")
 }
 
 func (l *link) killIfStuck() *time.Timer {
@@ -190,6 +197,7 @@ func (l *link) listen() {
 	var data [eventSize]byte
 	for {
 		if _, err := io.ReadFull(l.conn, data[:]); err != nil {
+			l.unread = errors.Is(err, syscall.ECONNRESET)
 			break
 		}
 		switch e := decodeEvent(data); e.kind {

@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package shell
+
+import "syscall"
+
+func (g *group) signal(sig syscall.Signal) bool { return signalGroup(sig, g.id) }
