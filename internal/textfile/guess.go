@@ -90,7 +90,7 @@ func nonASCII(raw []byte) []byte {
 // are. Western text fails because its accented letters stand alone among ASCII.
 func (c candidate) score(sample []byte) float64 {
 	var all, broken, inWords, frequent, run int
-	previous := ' '
+	previous, before, wide := ' ', ' ', false // before and wide describe the run
 	// The final space ends the last run.
 	for sample = append(bytes.Clone(sample), ' '); len(sample) > 0; {
 		r, size := c.next(sample)
@@ -98,11 +98,13 @@ func (c candidate) score(sample []byte) float64 {
 			(size > 1 || !unicode.IsUpper(r) || !unicode.IsLower(previous))
 		switch {
 		case everyday:
-			run++
+			if run++; run == 1 {
+				before, wide = previous, size > 1
+			}
 			if strings.ContainsRune(c.frequent, r) {
 				frequent++
 			}
-		case run > 1:
+		case run > 3, run > 1 && (wide || !isLatin(before) && !isLatin(r)):
 			inWords += run
 			fallthrough
 		default:
@@ -134,3 +136,5 @@ func (c candidate) isEveryday(first byte) bool {
 	}
 	return false
 }
+
+func isLatin(r rune) bool { return r < utf8.RuneSelf && unicode.IsLetter(r) }
