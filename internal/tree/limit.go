@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,11 +13,7 @@ import (
 const defaultMaxFiles = 500_000
 
 // errTooMany stops a pass that has found more than Options.MaxFiles.
-const errTooMany = stopped("too many files")
-
-type stopped string
-
-func (s stopped) Error() string { return string(s) }
+var errTooMany = errors.New("too many files")
 
 // refusal remembers that a tree is too large, with a few paths whose change
 // would be a reason to count again.

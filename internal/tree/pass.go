@@ -18,6 +18,7 @@ type pass struct {
 	ctx     context.Context
 	start   time.Time
 	whole   bool // every folder is being listed
+	again   bool // this is the second descent, for other names of new hard links
 	listed  atomic.Int64
 	failure atomic.Pointer[error]
 
@@ -36,6 +37,10 @@ func (p *pass) failed() bool { return p.failure.Load() != nil }
 // poll marks what can change without an event in a watched folder.
 func (p *pass) poll() {
 	for n := range p.polled {
+		if n.view.Unreadable {
+			n.markDeep()
+			continue
+		}
 		if n.hasDotGit || n.parent == nil {
 			all, paths := p.syncRepo(n)
 			if all {
@@ -48,9 +53,6 @@ func (p *pass) poll() {
 		}
 		for _, name := range n.linked {
 			n.mark(name, suspect)
-		}
-		if n.view.Unreadable {
-			n.markDeep()
 		}
 	}
 }
@@ -79,6 +81,7 @@ func (p *pass) visit(n *node) {
 			next = p.unreadable(n)
 		}
 	}
+	marks := n.marks
 	n.marks, n.deep, n.dirty = nil, false, false
 
 	var others sync.WaitGroup
@@ -93,8 +96,11 @@ func (p *pass) visit(n *node) {
 		}
 	}
 	others.Wait()
-	if !p.failed() {
-		p.assemble(n, next, renew)
+	if !p.failed() && p.assemble(n, &next, renew) {
+		if !p.again {
+			next.Files = p.aged(next.Files, marks)
+		}
+		n.view = new(next)
 	}
 }
 
@@ -118,8 +124,8 @@ func (p *pass) unreadable(n *node) Dir {
 	return dir
 }
 
-// assemble gives n a new Dir, unless the old one says the same.
-func (p *pass) assemble(n *node, next Dir, renew bool) {
+// assemble completes next, and reports whether it must replace n's Dir.
+func (p *pass) assemble(n *node, next *Dir, renew bool) bool {
 	next.Dirs, next.Count, next.Bytes = nil, len(next.Files), 0
 	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
 		if child.view == nil {
@@ -139,7 +145,7 @@ func (p *pass) assemble(n *node, next Dir, renew bool) {
 	sameFiles := old != nil && slices.Equal(old.Files, next.Files)
 	if sameFiles && !renew && old.Mode == next.Mode && old.Rules == next.Rules &&
 		old.Unreadable == next.Unreadable && slices.Equal(old.Dirs, next.Dirs) {
-		return
+		return false
 	}
 	if sameFiles {
 		next.Files = old.Files
@@ -147,7 +153,25 @@ func (p *pass) assemble(n *node, next Dir, renew bool) {
 	for i := range next.Files {
 		next.Bytes += next.Files[i].Stat.Size
 	}
-	n.view = new(next)
+	return true
+}
+
+// aged clears Racy from the files that have outlived their clock tick with no
+// event. Otherwise every new Dir would have them read again.
+func (p *pass) aged(files []File, marks map[string]mark) []File {
+	var copied []File
+	for i := range files {
+		if file := &files[i]; file.Racy && marks[file.Name] == suspect && !file.Stat.racy(p.start) {
+			if copied == nil {
+				copied = slices.Clone(files)
+			}
+			copied[i].Racy = false
+		}
+	}
+	if copied == nil {
+		return files
+	}
+	return copied
 }
 
 func (p *pass) setPolled(n *node, polled bool) {
@@ -190,6 +214,7 @@ func (p *pass) run() error {
 	}
 	if len(p.newLinks) > 0 && !p.failed() {
 		if root.markInodes(p.newLinks); root.dirty {
+			p.again = true
 			p.visit(root)
 		}
 	}

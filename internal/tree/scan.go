@@ -180,10 +180,15 @@ func (s *scanner) examine(name string, old *File, child *node) (isChild bool) {
 		return false
 	}
 	leftover, asFile := strings.HasPrefix(name, leftoverPrefix), n.admits(name, false)
-	if !leftover && !asFile && !n.admits(name, true) {
+	// An ignored name that has just appeared may be a new link to a file of the view.
+	if !leftover && !asFile && n.marks[name] != notified && !n.admits(name, true) {
 		return false
 	}
 	file, err := s.dir.lstat(name)
+	if err == nil && !s.whole && file.Links > 1 && !file.Mode.IsDir() &&
+		(old == nil || old.Links == 1 || old.Stat.Inode != file.Stat.Inode) {
+		s.noteLink(file.Stat.Inode)
+	}
 	switch {
 	case exhausted(err):
 		s.fail(&fs.PathError{Op: "stat", Path: filepath.Join(n.abs, name), Err: err})
@@ -217,9 +222,6 @@ func (s *scanner) addFile(file File, old *File) {
 	}
 	if file.Links > 1 {
 		s.n.linked = append(s.n.linked, file.Name)
-		if !s.whole && (old == nil || old.Links == 1 || old.Stat.Inode != file.Stat.Inode) {
-			s.noteLink(file.Stat.Inode)
-		}
 	}
 	s.files = append(s.files, file)
 }

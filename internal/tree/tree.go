@@ -75,6 +75,9 @@ func New(root string, options Options) *Tree {
 	if options.MaxFiles <= 0 {
 		options.MaxFiles = defaultMaxFiles
 	}
+	if options.Home != "" && options.Git.Getenv("HOME") == "" {
+		options.Git.Environ = append(slices.Clip(options.Git.Environ), "HOME="+options.Home)
+	}
 	t := &Tree{root: root, options: options, now: time.Now, turn: make(chan struct{}, 1)}
 	// More than there are cores, since many wait for a subfolder or for the disk.
 	t.workers.Store(int32(min(4*runtime.GOMAXPROCS(0), 32)))
@@ -83,7 +86,8 @@ func New(root string, options Options) *Tree {
 
 // Refresh returns the view, with every change made before the call. While
 // watching, it costs as much as has changed. The watcher cannot see a write
-// through a live mmap, nor one through a hard link that the view never held.
+// through a live mmap, nor one through a new hard link that is outside the
+// view's folders or already gone again.
 // A tree over Options.MaxFiles fails with fault.TooLarge.
 func (t *Tree) Refresh(ctx context.Context) (*Dir, error) { return t.update(ctx, false) }
 
@@ -200,7 +204,7 @@ func (t *Tree) findRoot() error {
 	} else if err != nil {
 		return err
 	}
-	if t.top != nil && os.SameFile(info, t.rootInfo) && (t.top.abs == t.root || exists(t.top.abs)) {
+	if t.top != nil && os.SameFile(info, t.rootInfo) && leadsTo(t.top.abs, info) {
 		return nil
 	}
 	abs, err := filepath.Abs(t.root)
@@ -215,6 +219,11 @@ func (t *Tree) findRoot() error {
 		t.watcher = newWatcher()
 	}
 	return nil
+}
+
+func leadsTo(path string, folder fs.FileInfo) bool {
+	info, err := os.Lstat(path)
+	return err == nil && os.SameFile(info, folder)
 }
 
 // forget frees all that was kept about the files.
