@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -98,7 +97,7 @@ func (c *lineConn) receive(lines *lineReader) {
 		case errors.Is(err, io.EOF):
 			return
 		case errors.As(err, &long):
-			err = c.writeLine(c.refuse(long.id, invalidRequest(long.Error())))
+			err = c.writeLine(c.refuse(long.origin, invalidRequest(long.Error())))
 		case err == nil:
 			err = c.receiveLine(line)
 		}
@@ -114,7 +113,7 @@ func (c *lineConn) receiveLine(line []byte) error {
 		return c.receiveBatch(line)
 	}
 	message, refusal := c.admit(line, nil)
-	if refusal != nil {
+	if message == nil {
 		return c.writeLine(refusal)
 	}
 	return c.deliver(message)
@@ -124,14 +123,14 @@ func (c *lineConn) receiveLine(line []byte) error {
 func (c *lineConn) receiveBatch(line []byte) error {
 	members, problem := splitBatch(line)
 	if problem != nil {
-		return c.writeLine(c.refuse(nil, problem))
+		return c.writeLine(c.refuse(origin{}, problem))
 	}
 	// The batch waits for this loop too, lest a quick reply complete it early.
 	group := &batch{waiting: 1}
 	var refusals [][]byte
 	for _, member := range members {
 		message, refusal := c.admit(member, group)
-		if refusal != nil {
+		if message == nil {
 			refusals = append(refusals, refusal)
 		} else if err := c.deliver(message); err != nil {
 			return err
@@ -144,7 +143,7 @@ func (c *lineConn) receiveBatch(line []byte) error {
 func (c *lineConn) admit(data []byte, group *batch) (message jsonrpc.Message, refusal []byte) {
 	message, problem := decode(data)
 	if problem != nil {
-		return nil, c.refuse(findID(data), problem)
+		return nil, c.refuse(originOf(data), problem)
 	}
 	request, ok := message.(*jsonrpc.Request)
 	if !ok || !request.IsCall() {
@@ -152,7 +151,7 @@ func (c *lineConn) admit(data []byte, group *batch) (message jsonrpc.Message, re
 	}
 	if !c.owed.open(request.ID, group) {
 		// With the id, this would pass for the reply to the earlier request.
-		return nil, c.refuse(nil, invalidRequest("a request with this id is still running; use a new id"))
+		return nil, c.refuse(origin{}, invalidRequest("a request with this id is still running; use a new id"))
 	}
 	return message, nil
 }
@@ -166,7 +165,12 @@ func (c *lineConn) deliver(message jsonrpc.Message) error {
 	}
 }
 
-func (c *lineConn) refuse(id json.RawMessage, problem *jsonrpc.Error) []byte {
+// refuse returns the answer to a bad message. A reply gets none, or two peers
+// could trade errors for ever.
+func (c *lineConn) refuse(from origin, problem *jsonrpc.Error) []byte {
 	c.log.Warn("refused a message", "reason", problem.Message)
-	return encodeRefusal(id, problem)
+	if from.isReply {
+		return nil
+	}
+	return encodeRefusal(from.id, problem)
 }

@@ -18,23 +18,19 @@ type idFinder struct {
 	escaped  bool
 	token    []byte // the top-level key or value being read
 	key      string
-	id       json.RawMessage
-	isReply  bool
+	origin
 }
 
-func findID(message []byte) json.RawMessage {
+// origin is what can be told of such a message.
+type origin struct {
+	id      json.RawMessage // nil if there is no usable one
+	isReply bool
+}
+
+func originOf(message []byte) origin {
 	var finder idFinder
 	finder.scan(message)
-	return finder.result()
-}
-
-// result returns nil if there is no usable id. A reply's id is not usable: it
-// comes from the server's numbering, not the host's.
-func (f *idFinder) result() json.RawMessage {
-	if f.isReply {
-		return nil
-	}
-	return f.id
+	return finder.origin
 }
 
 func (f *idFinder) scan(part []byte) {

@@ -76,13 +76,11 @@ func (l *ledger) settle(id jsonrpc.ID, reply []byte) []byte {
 	e := l.entries[id]
 	delete(l.entries, id)
 	l.mu.Unlock()
-	switch {
-	case e.batch != nil && e.waived:
-		return e.batch.add()
-	case e.batch != nil:
+	if e.waived {
+		reply = nil
+	}
+	if e.batch != nil {
 		return e.batch.add(reply)
-	case e.waived:
-		return nil
 	}
 	return reply
 }
@@ -100,11 +98,12 @@ func (b *batch) expect() {
 	b.waiting++
 }
 
-// add ends one wait. The last returns the array, unless it would be empty.
+// add ends one wait, with any replies that are not nil. The last returns the
+// array, unless it would be empty.
 func (b *batch) add(replies ...[]byte) []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.replies = append(b.replies, replies...)
+	b.replies = append(b.replies, slices.DeleteFunc(replies, func(reply []byte) bool { return reply == nil })...)
 	if b.waiting--; b.waiting > 0 || len(b.replies) == 0 {
 		return nil
 	}

@@ -3,7 +3,6 @@ package server
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +16,8 @@ type lineReader struct {
 
 // longLineError stands for a line that was over the limit and has been skipped.
 type longLineError struct {
-	id    json.RawMessage
-	limit int
+	origin origin
+	limit  int
 }
 
 func (e *longLineError) Error() string {
@@ -78,5 +77,5 @@ func (r *lineReader) skip(parts [][]byte, err error) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	return &longLineError{id: finder.result(), limit: r.limit}
+	return &longLineError{origin: finder.origin, limit: r.limit}
 }

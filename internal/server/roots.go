@@ -24,14 +24,14 @@ const (
 // hostRoots learns and remembers the folders that one host offers. A host that
 // does not answer is waited for once, and its last answer stands.
 type hostRoots struct {
-	log      *slog.Logger
-	patience time.Duration
+	log *slog.Logger
 
 	mu       sync.Mutex
 	paths    []string
 	known    bool
 	listed   chan struct{} // closed when roots/list has returned; nil if it must be sent
 	deadline time.Time     // when that request counts as ignored
+	refused  bool          // that request failed
 }
 
 // forCall returns the roots for a call, or the question to reply with instead of running it.
@@ -42,7 +42,7 @@ func (h *hostRoots) forCall(ctx context.Context, req *mcp.CallToolRequest) ([]st
 	if !offersRoots(req) {
 		return nil, nil
 	}
-	return h.byRequest(ctx, req.Session), nil
+	return h.byRequest(ctx, req), nil
 }
 
 func offersRoots(req *mcp.CallToolRequest) bool {
@@ -71,12 +71,13 @@ func (h *hostRoots) byRoundTrip(req *mcp.CallToolRequest) ([]string, *mcp.CallTo
 }
 
 // byRequest serves revisions in which a server sends requests of its own. The
-// request outlives the wait for it, so a late answer still counts.
-func (h *hostRoots) byRequest(ctx context.Context, session *mcp.ServerSession) []string {
+// request outlives the wait for it, so a late answer still counts. A host
+// that was not ready gets another chance at each open.
+func (h *hostRoots) byRequest(ctx context.Context, req *mcp.CallToolRequest) []string {
 	h.mu.Lock()
-	if h.listed == nil {
-		h.listed, h.deadline = make(chan struct{}), time.Now().Add(h.patience)
-		go h.list(context.WithoutCancel(ctx), session, h.listed)
+	if h.listed == nil || h.refused && req.Params.Name == openTool {
+		h.listed, h.deadline, h.refused = make(chan struct{}), time.Now().Add(rootsWait), false
+		go h.list(context.WithoutCancel(ctx), req.Session, h.listed)
 	}
 	listed, deadline := h.listed, h.deadline
 	h.mu.Unlock()
@@ -96,12 +97,14 @@ func (h *hostRoots) list(ctx context.Context, session *mcp.ServerSession, listed
 	answer, err := session.ListRoots(ctx, nil)
 	if err != nil {
 		h.log.Warn("the host did not list its roots", "error", err)
-		return
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.listed == listed {
+		h.refused = err != nil
+	}
 	// An answer to an older question must not replace a newer one.
-	if h.listed == listed || !h.known {
+	if err == nil && (h.listed == listed || !h.known) {
 		h.paths, h.known = localPaths(answer.Roots), true
 	}
 }

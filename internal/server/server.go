@@ -28,12 +28,12 @@ type Server struct {
 	catalogue Catalogue
 	version   string
 	log       *slog.Logger
-	limits    limits
+	maxLine   int
 }
 
 // New returns a server for catalogue. Closing the catalogue is left to the caller.
 func New(catalogue Catalogue, version string, log *slog.Logger) *Server {
-	return &Server{catalogue: catalogue, version: version, log: log, limits: defaultLimits()}
+	return &Server{catalogue: catalogue, version: version, log: log, maxLine: maxLine}
 }
 
 // bind returns an SDK server that any transport can connect to. Its calls are

@@ -18,7 +18,7 @@ import (
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	var roots *hostRoots
 	if s.catalogue.NeedsHostRoots() {
-		roots = &hostRoots{log: s.log, patience: s.limits.roots}
+		roots = &hostRoots{log: s.log}
 	}
 	life, cancelCalls := context.WithCancel(ctx)
 	defer cancelCalls()
@@ -29,11 +29,11 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	}
 	go func() {
 		defer cancelCalls()
-		conn.receive(newLineReader(in, s.limits.line))
+		conn.receive(newLineReader(in, s.maxLine))
 		select {
 		case <-conn.owed.cleared():
 		case <-life.Done():
-		case <-time.After(s.limits.grace):
+		case <-time.After(graceWait):
 		}
 	}()
 	select {
@@ -53,7 +53,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	}()
 	select {
 	case <-unwound:
-	case <-time.After(s.limits.unwind):
+	case <-time.After(unwindWait):
 		s.log.Warn("stopping although a cancelled call has not finished")
 		conn.end(nil)
 	}

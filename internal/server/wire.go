@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -87,7 +88,8 @@ func shorten(err error) error {
 	if len(text) <= maxError {
 		return err
 	}
-	short := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: text[:maxError/2] + " … " + text[len(text)-maxError/2:]}
+	text = strings.ToValidUTF8(text[:maxError/2]+" … "+text[len(text)-maxError/2:], "")
+	short := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: text}
 	if coded, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		short.Code = coded.Code
 	}
