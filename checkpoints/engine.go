@@ -62,14 +62,14 @@ func (e *Engine) Close() error {
 }
 
 // Folder returns the checkpoints of the folder at path. A checkout is its own
-// source; a worktree shares the store and the lock of the one it came from.
-func (e *Engine) Folder(path, source string) *Folder {
+// project; a worktree shares the store and the lock of the one it came from.
+func (e *Engine) Folder(path, project string) *Folder {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	key := path + "\x00" + source
+	key := path + "\x00" + project
 	if e.folders[key] == nil {
 		e.folders[key] = &Folder{
-			engine: e, project: e.project(source), path: path, tree: tree.New(path, e.options), marked: map[string]bool{},
+			engine: e, project: e.project(project), path: path, tree: tree.New(path, e.options), marked: map[string]bool{},
 		}
 	}
 	return e.folders[key]

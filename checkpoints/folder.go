@@ -42,8 +42,31 @@ const (
 	markReview = "review"
 )
 
-// Tree returns the live view that snapshots are taken from.
-func (f *Folder) Tree() *tree.Tree { return f.tree }
+// View returns the live view that snapshots are taken from. If ctx ends first,
+// the walk goes on in the background, since the next snapshot needs it.
+func (f *Folder) View(ctx context.Context) (*tree.Dir, error) {
+	if f.tree.Watching() {
+		return f.tree.Refresh(ctx)
+	}
+	var view *tree.Dir
+	var err error
+	done := make(chan struct{})
+	f.engine.spawn(func() {
+		defer close(done)
+		view, err = f.tree.Refresh(f.engine.life)
+	})
+	select {
+	case <-done:
+		return view, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-f.engine.life.Done():
+		return nil, f.engine.life.Err()
+	}
+}
+
+// Tracked reports whether Git tracked a path when the view was last brought up to date.
+func (f *Folder) Tracked(name string) bool { return f.tree.Tracked(name) }
 
 // txn is one operation on a folder, under its project's lock.
 type txn struct {
@@ -121,16 +144,21 @@ func storeFailure(err error) error {
 	return fault.New(code, "cannot take a snapshot: %w", err).Hint("%s", hint)
 }
 
-// Open takes a workspace's first snapshot in the background. Any other
-// operation waits for it, and reports its failure by trying again.
+// Start takes the first snapshot of the actor's workspace, unless it has one.
+func (f *Folder) Start(ctx context.Context, actor Actor) error {
+	return f.locked(ctx, actor, func(t *txn) error {
+		t.scheduleUpkeep(upkeepEvery)
+		return nil
+	})
+}
+
+// Open is Start in the background. Any other operation waits for it, and reports
+// its failure by trying again.
 func (f *Folder) Open(workspace string) <-chan struct{} {
 	done := make(chan struct{})
 	f.engine.spawn(func() {
 		defer close(done)
-		err := f.locked(f.engine.life, Actor{Workspace: workspace}, func(t *txn) error {
-			t.scheduleUpkeep(upkeepEvery)
-			return nil
-		})
+		err := f.Start(f.engine.life, Actor{Workspace: workspace})
 		if err != nil && f.engine.life.Err() == nil {
 			f.engine.log.Warn("the first snapshot failed", "folder", f.path, "error", err)
 		}

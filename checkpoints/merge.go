@@ -26,9 +26,9 @@ type Merged struct {
 }
 
 // Merge carries what has changed in a worktree, since it was opened or last
-// merged, over to the files of its source. The actor's workspace is the worktree's.
-func (f *Folder) Merge(ctx context.Context, actor Actor, dryRun bool) (result Merged, err error) {
-	source := f.engine.Folder(f.project.source, f.project.source)
+// merged, over to the files of its source, into. The actor's workspace is the worktree's.
+func (f *Folder) Merge(ctx context.Context, actor Actor, into string, dryRun bool) (result Merged, err error) {
+	source := f.engine.Folder(into, f.project.source)
 	err = f.locked(ctx, actor, func(t *txn) error {
 		base, taken, err := t.mergeBase()
 		if err != nil {

@@ -202,9 +202,6 @@ func (t *txn) towards(wanted map[string]entry) (changes []change, spared []strin
 // forgetMerges lets worktrees bring again what going back takes out of their
 // source: the merges since a time, or only the one that followed a checkpoint.
 func (t *txn) forgetMerges(since time.Time, checkpoint string) error {
-	if t.path != t.project.source {
-		return nil
-	}
 	merges, err := t.db.MergesSince(t.path, since)
 	for _, m := range merges {
 		if err == nil && (checkpoint == "" || checkpoint == m.Checkpoint) {

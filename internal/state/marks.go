@@ -44,10 +44,10 @@ func (db *DB) LastMerge(workspace string) (*Merge, error) {
 	return first(all(db, (*Merge).fields, selectMerges+`WHERE workspace = ? ORDER BY at DESC LIMIT 1`, workspace))
 }
 
-// MergesSince returns the merges into a project's source at or after a time.
-func (db *DB) MergesSince(project string, since time.Time) ([]Merge, error) {
-	return all(db, (*Merge).fields, selectMerges+`JOIN workspaces ON id = workspace WHERE project = ? AND at >= ?`,
-		project, since.UnixNano())
+// MergesSince returns the merges into a folder at or after a time.
+func (db *DB) MergesSince(source string, since time.Time) ([]Merge, error) {
+	return all(db, (*Merge).fields, selectMerges+`JOIN workspaces ON id = workspace WHERE source = ? AND at >= ?`,
+		source, since.UnixNano())
 }
 
 // RemoveMerges forgets a merge and the worktree's later ones, which built on it.

@@ -17,6 +17,7 @@ CREATE TABLE workspaces (
 	root    TEXT NOT NULL,
 	folder  TEXT NOT NULL,
 	project TEXT NOT NULL,
+	source  TEXT NOT NULL,
 	mode    TEXT NOT NULL,
 	base    TEXT NOT NULL,
 	opened  INTEGER NOT NULL,

@@ -7,23 +7,24 @@ type Workspace struct {
 	ID      string
 	Root    string // the folder that was opened
 	Folder  string // what snapshots cover: Root, or the top of its repository
-	Project string // the Folder of a worktree's source; otherwise Folder
+	Project string // the checkout whose store it uses: Folder, unless that is a worktree
+	Source  string // the Folder that a worktree merges into; otherwise ""
 	Mode    string
 	Base    string // the commit that a worktree started from
 	Opened  time.Time
 	Used    time.Time
 }
 
-const selectWorkspaces = `SELECT id, root, folder, project, mode, base, opened, used FROM workspaces `
+const selectWorkspaces = `SELECT id, root, folder, project, source, mode, base, opened, used FROM workspaces `
 
 func (w *Workspace) fields() []any {
-	return []any{&w.ID, &w.Root, &w.Folder, &w.Project, &w.Mode, &w.Base, instant{&w.Opened}, instant{&w.Used}}
+	return []any{&w.ID, &w.Root, &w.Folder, &w.Project, &w.Source, &w.Mode, &w.Base, instant{&w.Opened}, instant{&w.Used}}
 }
 
 // AddWorkspace records a new workspace.
 func (db *DB) AddWorkspace(w Workspace) error {
-	return db.exec(`INSERT INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		w.ID, w.Root, w.Folder, w.Project, w.Mode, w.Base, w.Opened.UnixNano(), w.Used.UnixNano())
+	return db.exec(`INSERT INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		w.ID, w.Root, w.Folder, w.Project, w.Source, w.Mode, w.Base, w.Opened.UnixNano(), w.Used.UnixNano())
 }
 
 // Workspace returns the workspace with that id, or nil.
@@ -79,4 +80,14 @@ func (db *DB) SetPlan(workspace string, p Plan) error {
 func (db *DB) Plan(workspace string) (*Plan, error) {
 	return first(all(db, func(p *Plan) []any { return []any{&p.ID, &p.Body} },
 		`SELECT id, body FROM plans WHERE workspace = ?`, workspace))
+}
+
+// ExpireWorkspaces forgets the workspaces of a mode that were last used before cutoff.
+func (db *DB) ExpireWorkspaces(mode string, cutoff time.Time) error {
+	return db.exec(`DELETE FROM workspaces WHERE mode = ? AND used < ?`, mode, cutoff.UnixNano())
+}
+
+// WorktreeAt returns the workspace that made the worktree in folder, or nil.
+func (db *DB) WorktreeAt(folder string) (*Workspace, error) {
+	return first(all(db, (*Workspace).fields, selectWorkspaces+`WHERE folder = ? AND source != ''`, folder))
 }

@@ -1,0 +1,225 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+// Draft is changes to files that have not been written. Each sees those before it.
+type Draft struct {
+	w     *Workspace
+	root  *os.Root
+	files []*File
+	named map[string]*File
+}
+
+// File is one path of a Draft.
+type File struct {
+	// Path is relative to the root, and Name to Top. Links on the way are resolved.
+	Path, Name string
+
+	draft    *Draft
+	old, new *checkpoints.File
+	info     fs.FileInfo
+	whole    bool // the model gave all of the new content
+}
+
+// Change writes what plan drafts as one step, all or nothing. Plan may run more than once.
+func (w *Workspace) Change(ctx context.Context, actor checkpoints.Actor, plan func(*Draft) error) (checkpoints.Step, error) {
+	var draft *Draft
+	step, err := w.Checkpoints.Write(ctx, actor, func() (writes []checkpoints.Write, err error) {
+		if draft, err = w.draft(plan); err != nil {
+			return nil, err
+		}
+		for _, f := range draft.files {
+			writes = append(writes, checkpoints.Write{Path: f.Name, Old: f.old, New: f.new})
+		}
+		return writes, nil
+	})
+	if err != nil {
+		return step, err
+	}
+	for _, f := range draft.files {
+		if f.new != nil && (f.whole || f.old == nil || f.checkSeen() == nil) {
+			w.see(f.Name, f.Hash())
+		}
+	}
+	return step, nil
+}
+
+// Preview runs plan and writes nothing.
+func (w *Workspace) Preview(plan func(*Draft) error) error {
+	_, err := w.draft(plan)
+	return err
+}
+
+func (w *Workspace) draft(plan func(*Draft) error) (*Draft, error) {
+	root, err := os.OpenRoot(w.Top)
+	if err != nil {
+		return nil, textfile.Classify(err, w.Top)
+	}
+	defer root.Close()
+	d := &Draft{w: w, root: root, named: map[string]*File{}}
+	return d, plan(d)
+}
+
+// Follow tells the workspace of a step that it made itself by other means, so
+// that those changes do not count as someone else's.
+func (w *Workspace) Follow(step checkpoints.Step) {
+	if len(step.Changes) == 0 || step.Uncertain {
+		return
+	}
+	all, err := w.registry.db.AllSeen(w.ID)
+	if err != nil {
+		w.registry.log.Warn("cannot tell what a workspace has seen", "error", err)
+	}
+	seen := make(map[string]string, len(all))
+	for _, s := range all {
+		seen[s.Path] = s.Hash
+	}
+	for _, c := range step.Changes {
+		if hash, ok := seen[c.Path]; ok && c.After != "" && (c.Before == "" || strings.HasPrefix(c.Before, hash)) {
+			w.see(c.Path, c.After[:hashLength])
+		}
+	}
+}
+
+// File returns the file that a path stands for, which need not exist.
+func (d *Draft) File(given string) (*File, error) { return d.load(given, false) }
+
+// Entry is File without following a link at the end, for deleting or moving it.
+func (d *Draft) Entry(given string) (*File, error) { return d.load(given, true) }
+
+func (d *Draft) load(given string, keepLast bool) (*File, error) {
+	if strings.HasSuffix(given, "/") {
+		return nil, fault.New(fault.InvalidArgument, "%s names a folder", given).Hint("Give the path of a file.")
+	}
+	var name string
+	// A link that this draft has removed is no longer followed.
+	for _, keep := range [...]bool{true, keepLast} {
+		abs, err := d.w.locate(given, keep)
+		if err != nil {
+			return nil, err
+		}
+		if name, err = d.w.writable(given, abs); err != nil && keep == keepLast {
+			return nil, err
+		}
+		if f := d.named[name]; f != nil && (keepLast || !f.IsLink()) {
+			return f, nil
+		}
+	}
+	f := &File{Path: d.w.Show(name), Name: name, draft: d}
+	if err := f.read(); err != nil {
+		return nil, err
+	}
+	// Two names of one file would each overwrite the other's change.
+	for _, other := range d.files {
+		if !keepLast && f.info != nil && other.info != nil && other.new != nil && os.SameFile(f.info, other.info) {
+			return other, nil
+		}
+	}
+	d.files, d.named[name] = append(d.files, f), f
+	return f, nil
+}
+
+func (f *File) read() error {
+	if target, err := f.draft.root.Readlink(f.Name); err == nil {
+		f.old = &checkpoints.File{Data: []byte(target), Mode: fs.ModeSymlink}
+	} else if data, info, err := textfile.ReadFile(f.draft.root, f.Name); err == nil {
+		f.old, f.info = &checkpoints.File{Data: data, Mode: info.Mode()}, info
+	} else if fault.CodeOf(err) != fault.NotFound && !errors.Is(err, syscall.ENOTDIR) {
+		return err
+	}
+	f.new = f.old
+	return nil
+}
+
+// Exists reports whether there is a file, as the draft stands.
+func (f *File) Exists() bool { return f.new != nil }
+
+// IsLink reports whether an Entry is a symbolic link.
+func (f *File) IsLink() bool { return f.new != nil && f.new.Mode&fs.ModeSymlink != 0 }
+
+// Data returns the content, as the draft stands.
+func (f *File) Data() []byte {
+	if f.new == nil {
+		return nil
+	}
+	return f.new.Data
+}
+
+// Hash names Data, as Content.Hash does.
+func (f *File) Hash() string { return hashOf(f.Data()) }
+
+// Set changes the content of a file, or creates it.
+func (f *File) Set(data []byte) error {
+	mode := fs.ModeIrregular
+	if f.new != nil {
+		mode = f.new.Mode
+	} else if f.info != nil {
+		mode = f.info.Mode()
+	}
+	switch {
+	case len(data) > textfile.MaxSize:
+		return fault.New(fault.TooLarge, "%s would be %d bytes, and the limit is %d", f.Path, len(data), textfile.MaxSize).
+			Hint("Make such a file with a command.")
+	case f.info != nil && f.info.Mode()&0o200 == 0:
+		return fault.New(fault.Forbidden, "%s is read-only", f.Path).Hint("If it is meant to change, make it writable first (chmod u+w).")
+	}
+	f.new = &checkpoints.File{Data: data, Mode: mode}
+	return nil
+}
+
+// Replace is Set for content that does not build on the old. Unless trusted, it
+// fails if someone else has changed the file since the workspace saw it.
+func (f *File) Replace(data []byte, trusted bool) error {
+	if f.whole = true; !trusted && f.old != nil {
+		if err := f.checkSeen(); err != nil {
+			return err
+		}
+	}
+	return f.Set(data)
+}
+
+func (f *File) checkSeen() error {
+	seen, err := f.draft.w.registry.db.Seen(f.draft.w.ID, f.Name)
+	if err != nil || seen == nil || seen.Hash == hashOf(f.old.Data) {
+		return err
+	}
+	return fault.New(fault.Stale, "%s was changed by someone else since this workspace last saw it", f.Path).
+		Hint("Read it again, and keep their change in what you write.")
+}
+
+// Match fails unless the file has that hash. An empty hash always matches.
+func (f *File) Match(hash string) error {
+	if hash = strings.ToLower(strings.TrimSpace(hash)); hash == "" || f.Exists() && hash == f.Hash() {
+		return nil
+	}
+	if !f.Exists() {
+		return fault.New(fault.Stale, "%s does not exist, so it cannot match %s", f.Path, hash).Hint("Leave ifMatch out to create it.")
+	}
+	return fault.New(fault.Stale, "%s no longer has the hash %s", f.Path, hash).Hint("Read it again, then repeat the change.")
+}
+
+// Remove deletes the file.
+func (f *File) Remove() { f.new = nil }
+
+// MoveTo gives the content and the mode to another path, over whatever is there.
+func (f *File) MoveTo(to *File) {
+	if to == f {
+		return
+	}
+	// Where case is ignored, two spellings name one file: it is renamed, not overwritten.
+	if f.info != nil && to.info != nil && os.SameFile(f.info, to.info) && strings.EqualFold(f.Name, to.Name) {
+		to.old, to.info = nil, nil
+	}
+	to.new, f.new = f.new, nil
+}

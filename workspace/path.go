@@ -1,0 +1,219 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gitcli"
+)
+
+const (
+	maxLinks   = 40
+	maxPathLen = 4096
+)
+
+// resolve returns the real place of name, which starts from the real folder dir
+// unless it is absolute. The end of it need not exist. With keepLast, a link at
+// the end is not followed.
+//
+// The answer only says which file is meant. Access then goes through an os.Root,
+// which holds even if a link is swapped in meanwhile.
+func resolve(dir, name string, keepLast bool) (string, error) {
+	var pending []string
+	push := func(name string) {
+		volume := filepath.VolumeName(name)
+		if name = filepath.ToSlash(name[len(volume):]); volume != "" {
+			dir = volume + string(filepath.Separator)
+		} else if strings.HasPrefix(name, "/") {
+			dir = filepath.VolumeName(dir) + string(filepath.Separator)
+		}
+		pending = append(strings.FieldsFunc(name, func(r rune) bool { return r == '/' }), pending...)
+	}
+	push(name)
+	for links := 0; len(pending) > 0; {
+		next := filepath.Join(dir, pending[0])
+		pending = pending[1:]
+		if info, err := os.Lstat(next); err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 || keepLast && len(pending) == 0 {
+			dir = next
+			continue
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			dir = next // a Windows reparse point that is no link
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", fault.New(fault.InvalidArgument, "%s leads through a loop of symbolic links", name).Hint("Use the path of the real file.")
+		}
+		push(target)
+	}
+	return dir, nil
+}
+
+// realPath resolves an absolute path as far as it can be.
+func realPath(abs string) string {
+	if resolved, err := resolve(abs, abs, false); err == nil {
+		return resolved
+	}
+	return abs
+}
+
+// isBelow compares spellings only. A folder is below itself.
+func isBelow(dir, abs string) bool {
+	rest, ok := strings.CutPrefix(abs, strings.TrimSuffix(dir, string(filepath.Separator)))
+	return ok && (rest == "" || rest[0] == filepath.Separator)
+}
+
+// relative returns the slash path of abs within dir. Both are real paths, but
+// some systems take another case or Unicode form for the same folder.
+func relative(dir, abs string) (string, bool) {
+	if !isBelow(dir, abs) {
+		want, err := os.Stat(dir)
+		if err != nil || runtime.GOOS == "linux" {
+			return "", false
+		}
+		for dir = abs; ; dir = filepath.Dir(dir) {
+			if info, err := os.Lstat(dir); err == nil && os.SameFile(info, want) {
+				break
+			}
+			if dir == filepath.Dir(dir) {
+				return "", false
+			}
+		}
+	}
+	return path.Clean("./" + filepath.ToSlash(abs[len(dir):])), true
+}
+
+// expand takes the ways in which models spell a path.
+func (r *Registry) expand(name string) (string, error) {
+	switch {
+	case name == "":
+		return "", fault.New(fault.InvalidArgument, "the path is empty").Hint(`Give a path; "." is the folder itself.`)
+	case strings.ContainsRune(name, 0):
+		return "", fault.New(fault.InvalidArgument, "the path holds a NUL character")
+	case len(name) > maxPathLen:
+		return "", fault.New(fault.InvalidArgument, "the path is %d bytes long, and the limit is %d", len(name), maxPathLen)
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		return r.cfg.Home + name[1:], nil
+	}
+	return name, nil
+}
+
+// locate returns the real place of a path that a model gave.
+func (w *Workspace) locate(given string, keepLast bool) (string, error) {
+	name, err := w.registry.expand(given)
+	if err != nil {
+		return "", err
+	}
+	return resolve(w.Root, name, keepLast)
+}
+
+// inside returns the name, relative to Top, of a real place that the file tools may use.
+func (w *Workspace) inside(given, abs string) (string, error) {
+	name, ok := relative(w.Root, abs)
+	if !ok {
+		failure := fault.New(fault.OutsideRoot, "%s is outside the workspace %s", given, w.Root)
+		if filepath.IsLocal(given) {
+			failure = fault.New(fault.OutsideRoot, "%s leads through a link to outside the workspace %s", given, w.Root)
+		}
+		return "", failure.Hint("Use a path inside it, or open the other folder as a workspace of its own.")
+	}
+	for _, own := range [...]string{w.registry.stateDir, w.registry.configDir, w.registry.worktreeRoot} {
+		if _, in := relative(own, abs); in && isBelow(w.Top, own) {
+			return "", fault.New(fault.Forbidden, "%s is in the server's own folder %s", given, own).Hint("Only the user may work there.")
+		}
+	}
+	return path.Join(w.prefix, name), nil
+}
+
+// writable is inside, for a file that is to change.
+func (w *Workspace) writable(given, abs string) (string, error) {
+	name, err := w.inside(given, abs)
+	if err != nil {
+		return "", err
+	}
+	inGit := hasGitPart(name)
+	if repo := gitcli.At(w.Top); repo != nil && !inGit {
+		inGit = repo.CommonDir != w.Top && isBelow(w.Top, repo.CommonDir) && isBelow(repo.CommonDir, abs)
+	}
+	if inGit {
+		return "", fault.New(fault.Forbidden, "%s is inside Git's own folder, which file tools never change", given).
+			Hint("Use a git command instead.")
+	}
+	return name, nil
+}
+
+// hasGitPart also knows the spellings that macOS and Windows take for .git.
+func hasGitPart(name string) bool {
+	for part := range strings.SplitSeq(filepath.ToSlash(name), "/") {
+		part, _, _ = strings.Cut(part, ":")
+		part = strings.Map(func(r rune) rune {
+			if r >= 0x200c && r <= 0x206f || r == 0xfeff {
+				return -1
+			}
+			return r
+		}, strings.TrimRight(part, ". "))
+		if strings.EqualFold(part, ".git") || strings.EqualFold(part, "git~1") {
+			return true
+		}
+	}
+	return false
+}
+
+// Show turns a name relative to Top, as checkpoints use, into one relative to Root.
+func (w *Workspace) Show(name string) string {
+	if w.prefix == "." {
+		return name
+	}
+	shown, err := filepath.Rel(w.prefix, name)
+	if err != nil {
+		return name
+	}
+	if strings.HasSuffix(name, "/") {
+		shown += "/"
+	}
+	return filepath.ToSlash(shown)
+}
+
+// Covered returns the name, relative to Top, of a path that checkpoints cover.
+// It follows no link within Top, since a checkpoint may have had a folder there.
+func (w *Workspace) Covered(given string) (string, error) {
+	name, err := w.registry.expand(given)
+	if err != nil {
+		return "", err
+	}
+	abs := filepath.Clean(name)
+	if !filepath.IsAbs(abs) {
+		abs = filepath.Join(w.Root, abs)
+	}
+	if !isBelow(w.Top, abs) {
+		abs = filepath.Join(realPath(filepath.Dir(abs)), filepath.Base(abs))
+	}
+	if name, ok := relative(w.Top, abs); ok {
+		return name, nil
+	}
+	return "", fault.New(fault.OutsideRoot, "%s is outside the workspace %s", given, w.Top).Hint("Use a path inside it.")
+}
+
+// Dir returns the real path of a folder in which a command may start.
+func (w *Workspace) Dir(given string) (string, error) {
+	if given == "" {
+		given = "."
+	}
+	abs, err := w.locate(given, false)
+	if err != nil {
+		return "", err
+	}
+	if _, ok := relative(w.Top, abs); !ok {
+		return "", fault.New(fault.OutsideRoot, "%s is outside the workspace %s", given, w.Top).Hint("Use a folder inside it.")
+	}
+	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		return "", fault.New(fault.NotFound, "there is no folder %s in %s", given, w.Root).Hint("Use a folder that exists, or leave it out.")
+	}
+	return abs, nil
+}

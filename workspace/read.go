@@ -1,0 +1,182 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/objects"
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+// Content is a file or folder that is open for reading. Close it after use.
+type Content struct {
+	// Path is relative to the root, or absolute for what lies outside.
+	Path string
+	// Name is relative to the workspace's Top, or "" for what lies outside.
+	Name string
+
+	IsDir   bool
+	Entries []fs.DirEntry // by name
+
+	io.ReaderAt
+	Size int64
+	// Hash names the content. It is "" for a file that is too large to change.
+	Hash string
+
+	key  string // under which the workspace remembers having seen it
+	file *os.File
+}
+
+// Close releases the file.
+func (c *Content) Close() error {
+	if c.file == nil {
+		return nil
+	}
+	return c.file.Close()
+}
+
+const hashLength = 12
+
+// hashOf is the start of Git's name for the content.
+func hashOf(data []byte) string { return objects.Sum(objects.Blob, data).String()[:hashLength] }
+
+// Read opens a file or folder of the workspace, or one of the few outside it that a model may read.
+func (w *Workspace) Read(ctx context.Context, given string) (*Content, error) {
+	abs, err := w.locate(given, false)
+	if err != nil {
+		return nil, err
+	}
+	dir, c := w.Top, &Content{Path: abs, key: abs}
+	name, err := w.inside(given, abs)
+	if err == nil {
+		c.Path, c.Name, c.key = w.Show(name), name, name
+	} else {
+		if dir, err = w.outside(abs, err); err != nil {
+			return nil, err
+		}
+		name, _ = relative(dir, abs)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, textfile.Classify(err, dir)
+	}
+	defer root.Close()
+	if err = c.open(root, name); fault.CodeOf(err) == fault.NotFound && c.Name != "" {
+		err = w.Missing(ctx, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Content) open(root *os.Root, name string) error {
+	if info, err := root.Stat(name); err == nil && info.IsDir() {
+		dir, err := root.Open(name + "/.")
+		if err != nil {
+			return textfile.Classify(err, c.Path)
+		}
+		defer dir.Close()
+		c.IsDir = true
+		c.Entries, err = dir.ReadDir(-1)
+		slices.SortFunc(c.Entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+		return textfile.Classify(err, c.Path)
+	}
+	file, info, err := textfile.Open(root, name)
+	if err != nil {
+		return err
+	}
+	if c.Size = info.Size(); c.Size > textfile.MaxSize {
+		c.ReaderAt, c.file = file, file
+		return nil
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, c.Size+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(file, textfile.MaxSize)); err != nil {
+		return textfile.Classify(err, c.Path)
+	}
+	c.ReaderAt, c.Size, c.Hash = bytes.NewReader(data.Bytes()), int64(data.Len()), hashOf(data.Bytes())
+	return nil
+}
+
+// Saw notes that the model was shown c, so that a later write can tell whether it has changed.
+func (w *Workspace) Saw(c *Content) {
+	if c.Hash != "" {
+		w.see(c.key, c.Hash)
+	}
+}
+
+func (w *Workspace) see(key, hash string) {
+	// The read or write has happened, and must be reported even on a full disk.
+	if err := w.registry.db.See(w.ID, state.Seen{Path: key, Hash: hash}); err != nil {
+		w.registry.log.Warn("cannot record what a workspace has seen", "error", err)
+	}
+}
+
+// outside returns the folder through which abs may be read although it is not
+// in the workspace. If there is none, it returns refusal.
+func (w *Workspace) outside(abs string, refusal error) (string, error) {
+	if isBelow(w.OutputDir(), abs) {
+		return w.OutputDir(), nil
+	}
+	if fault.CodeOf(refusal) == fault.OutsideRoot && w.isInstruction(abs) {
+		return w.Top, nil
+	}
+	offered, _ := w.skills()
+	for _, skill := range offered {
+		if realPath(skill.Path) == abs {
+			return filepath.Dir(abs), nil
+		}
+	}
+	for _, skill := range offered {
+		if _, ok := relative(skill.Dir, abs); !ok {
+			continue
+		}
+		key := realPath(skill.Path)
+		if name, err := w.inside(key, key); err == nil {
+			key = name
+		}
+		if seen, err := w.registry.db.Seen(w.ID, key); seen != nil || err != nil {
+			return skill.Dir, err
+		}
+		refusal = fault.New(fault.OutsideRoot, "%s is outside the workspace, in the skill %s, which has not been read", abs, skill.Name).
+			Hint("Read %s first; then the rest of its folder opens.", skill.Path)
+	}
+	return "", refusal
+}
+
+// Missing returns the error for a file, named relative to Top, that does not exist.
+func (w *Workspace) Missing(ctx context.Context, name string) error {
+	failure := fault.New(fault.NotFound, "%s does not exist", w.Show(name))
+	view, err := w.view(ctx, 200*time.Millisecond)
+	if err == nil {
+		view = view.Dir(w.prefix)
+	}
+	if view == nil {
+		return failure.Hint("Paths are relative to %s.", w.Root)
+	}
+	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+	var like []string
+	base, wanted := path.Base(name), stem(w.Show(name))
+	for other, file := range view.All() {
+		if strings.EqualFold(file.Name, base) || strings.EqualFold(stem(other), wanted) {
+			if like = append(like, other); len(like) == 5 {
+				break
+			}
+		}
+	}
+	if like = slices.DeleteFunc(like, func(other string) bool { return other == w.Show(name) }); len(like) == 0 {
+		return failure.Hint("Paths are relative to %s. Read a folder to list it.", w.Root)
+	}
+	return failure.Hint("Did you mean %s?", strings.Join(like, ", "))
+}

@@ -1,0 +1,175 @@
+// Package workspace opens checkouts and worktrees within the allowed roots, and
+// confines file access to them.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// The modes of a workspace.
+const (
+	Checkout = "checkout"
+	Worktree = "worktree"
+)
+
+const (
+	// checkoutLife is how long a checkout's id lasts unused. A worktree lasts until it is closed.
+	checkoutLife = 30 * 24 * time.Hour
+	outputLife   = 7 * 24 * time.Hour
+)
+
+// Registry is the workspaces of one user. It is safe for concurrent use.
+type Registry struct {
+	cfg    config.Config
+	db     *state.DB
+	engine *checkpoints.Engine
+	git    gitcli.Git
+	log    *slog.Logger
+	// The server's own folders, with links resolved.
+	stateDir, configDir, worktreeRoot string
+
+	mu   sync.Mutex
+	live map[string]*Workspace
+}
+
+// NewRegistry returns the registry that cfg describes. It creates nothing yet.
+func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger) *Registry {
+	r := &Registry{
+		cfg: cfg, db: db, log: log, live: map[string]*Workspace{},
+		git: gitcli.Git{Environ: slices.DeleteFunc(slices.Clone(cfg.Environ), func(entry string) bool {
+			name, _, _ := strings.Cut(entry, "=")
+			return config.IsSecret(name)
+		})},
+		stateDir: realPath(cfg.StateDir), configDir: realPath(cfg.ConfigDir), worktreeRoot: realPath(cfg.WorktreeRoot),
+	}
+	options := tree.Options{Git: r.git, Home: cfg.Home, Exclude: []string{r.stateDir, r.configDir, r.worktreeRoot}}
+	r.engine = checkpoints.New(db, r.stateDir, options, log)
+	return r
+}
+
+// Shutdown ends background work. Workspaces stay open for the next start.
+func (r *Registry) Shutdown() error { return r.engine.Close() }
+
+// Get returns the workspace with that id, having finished whatever a crash left half done in it.
+func (r *Registry) Get(ctx context.Context, id string, hostRoots []string) (*Workspace, error) {
+	var record *state.Workspace
+	var err error
+	if r.db.Exists() {
+		if record, err = r.db.Workspace(id); err != nil {
+			return nil, err
+		}
+	}
+	if record == nil || expired(*record) {
+		return nil, fault.New(fault.UnknownWorkspace, "there is no workspace %q; it may have been closed or have expired", id)
+	}
+	if roots := r.roots(hostRoots); !contains(roots, record.Project) {
+		return nil, outsideRoots(record.Project, roots)
+	}
+	if time.Since(record.Used) > time.Minute {
+		if err := r.db.UseWorkspace(id, time.Now()); err != nil {
+			// Reading must go on when the disk is full.
+			r.log.Warn("cannot record the use of a workspace", "error", err)
+		}
+	}
+	w := r.workspace(*record)
+	return w, w.Checkpoints.Settle(ctx)
+}
+
+// List returns the open workspaces within the allowed roots, the newest first.
+func (r *Registry) List(hostRoots []string) ([]*Workspace, error) {
+	all, err := r.All()
+	roots := r.roots(hostRoots)
+	return slices.DeleteFunc(all, func(w *Workspace) bool { return !contains(roots, w.record.Project) }), err
+}
+
+// All returns every open workspace, the newest first. It is for the person, not for a model.
+func (r *Registry) All() ([]*Workspace, error) {
+	if !r.db.Exists() {
+		return nil, nil
+	}
+	records, err := r.db.Workspaces()
+	var all []*Workspace
+	for _, record := range slices.DeleteFunc(records, expired) {
+		all = append(all, r.workspace(record))
+	}
+	return all, err
+}
+
+// Collect forgets expired workspaces and checkpoints, and frees their space.
+func (r *Registry) Collect(ctx context.Context) ([]checkpoints.Collected, error) {
+	if !r.db.Exists() {
+		return nil, nil
+	}
+	if err := r.expire(); err != nil {
+		return nil, err
+	}
+	return r.engine.Collect(ctx)
+}
+
+func expired(record state.Workspace) bool {
+	return record.Mode == Checkout && time.Since(record.Used) > checkoutLife
+}
+
+// expire forgets unused checkouts, and removes old command output.
+func (r *Registry) expire() error {
+	if err := r.db.ExpireWorkspaces(Checkout, time.Now().Add(-checkoutLife)); err != nil {
+		return err
+	}
+	dirs, err := os.ReadDir(r.outputRoot())
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, dir := range dirs {
+		if info, statErr := dir.Info(); statErr == nil && time.Since(info.ModTime()) > outputLife {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(r.outputRoot(), dir.Name())))
+		}
+	}
+	return err
+}
+
+func (r *Registry) outputRoot() string { return filepath.Join(r.stateDir, "output") }
+
+func (r *Registry) workspace(record state.Workspace) *Workspace {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.live[record.ID] == nil {
+		prefix, _ := relative(record.Folder, record.Root)
+		r.live[record.ID] = &Workspace{
+			ID: record.ID, Root: record.Root, Top: record.Folder, Mode: record.Mode, Source: record.Source, Opened: record.Opened,
+			Checkpoints: r.engine.Folder(record.Folder, record.Project), registry: r, record: record, prefix: prefix,
+		}
+	}
+	return r.live[record.ID]
+}
+
+// Workspace is one opening of a folder. It is safe for concurrent use.
+type Workspace struct {
+	ID     string
+	Root   string // the folder that was opened, which the file tools cannot leave
+	Top    string // what commands and checkpoints cover: Root, or the top of its repository
+	Mode   string
+	Source string // the folder that a worktree merges into
+	Opened time.Time
+
+	Checkpoints *checkpoints.Folder
+
+	registry *Registry
+	record   state.Workspace
+	prefix   string   // Root within Top, with slashes; "." if they are the same
+	visited  sync.Map // folders whose instruction files have been looked for
+}

@@ -1,0 +1,110 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/state"
+)
+
+// addWorktree makes a worktree of the checkout in record, and points record at it.
+func (r *Registry) addWorktree(ctx context.Context, record *state.Workspace, request Request, opening *Opening) error {
+	source := record.Folder
+	if gitcli.At(source) == nil {
+		if repo := gitcli.Find(source); repo != nil {
+			return fault.New(fault.Unsupported, "a worktree copies the whole repository %s, which is outside the allowed roots or ignores this folder", repo.Top).
+				Hint("Open the folder in checkout mode, or ask the user to add the repository to AGENTIC_ALLOWED_ROOTS.")
+		}
+		return fault.New(fault.Unsupported, "%s is not in a Git repository, so it can have no worktree", source).Hint("Open it in checkout mode.")
+	}
+	commit, err := r.commitOf(ctx, source, request.BaseRef)
+	if err != nil {
+		return err
+	}
+	status, err := r.git.Run(ctx, source, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+	if err != nil {
+		return err
+	}
+	opening.DirtySource = len(status) > 0
+
+	prefix, _ := relative(source, record.Root)
+	record.Mode, record.Source, record.Base = Worktree, source, commit
+	record.Folder = filepath.Join(r.worktreeRoot, filepath.Base(record.Project)+"-"+strings.TrimPrefix(record.ID, "ws_"))
+	record.Root = filepath.Join(record.Folder, prefix)
+	if err := os.MkdirAll(r.worktreeRoot, 0o700); err != nil {
+		return fault.New(fault.IO, "cannot make the folder for worktrees: %w", err).Hint("Ask the user to set AGENTIC_WORKTREE_ROOT to a writable one.")
+	}
+	if err := r.worktreeCommand(ctx, source, "add", "--quiet", "--detach", "--no-checkout", record.Folder, commit); err != nil {
+		return err
+	}
+	if err := r.fillWorktree(ctx, *record, opening); err != nil {
+		return errors.Join(err, r.dropWorktree(*record))
+	}
+	return nil
+}
+
+func (r *Registry) commitOf(ctx context.Context, dir, ref string) (string, error) {
+	given := ref != "" && ref != "HEAD"
+	if !given {
+		ref = "HEAD"
+	}
+	out, err := r.git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	switch {
+	case gitcli.ExitCode(err) != 1:
+		return strings.TrimSpace(string(out)), err
+	case given:
+		return "", fault.New(fault.NotFound, "baseRef %q names no commit in %s", ref, dir).Hint("Give a branch, a tag or a commit, or leave it out for HEAD.")
+	}
+	return "", fault.New(fault.Unsupported, "%s has no commit yet, and a worktree needs one", dir).Hint("Open it in checkout mode, or make a first commit.")
+}
+
+func (r *Registry) fillWorktree(ctx context.Context, record state.Workspace, opening *Opening) error {
+	if _, err := r.git.Run(ctx, record.Folder, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(record.Root); err != nil || !info.IsDir() || realPath(record.Root) != record.Root {
+		prefix, _ := relative(record.Folder, record.Root)
+		return fault.New(fault.NotFound, "commit %.12s has no folder %s", record.Base, prefix).
+			Hint("Commit the folder first, open the repository's top, or use checkout mode.")
+	}
+	if _, err := os.Lstat(filepath.Join(record.Folder, ".gitmodules")); err == nil {
+		opening.Notes = append(opening.Notes, "Submodules are empty in a new worktree; run `git submodule update --init` if you need them.")
+	}
+	copied, err := r.copyIncluded(ctx, record.Source, record.Folder)
+	if copied > 0 {
+		opening.Notes = append(opening.Notes, fmt.Sprintf("Ignored files copied as %s asks: %d.", includeFile, copied))
+	}
+	return err
+}
+
+// dropWorktree removes a worktree with all that is in it. It does nothing for a checkout.
+func (r *Registry) dropWorktree(record state.Workspace) error {
+	if record.Mode != Worktree {
+		return nil
+	}
+	// Once begun, a removal should finish.
+	return r.worktreeCommand(context.Background(), record.Project, "remove", "--force", record.Folder)
+}
+
+// worktreeCommand runs one "git worktree" at a time, because each reads the others' half-written records.
+func (r *Registry) worktreeCommand(ctx context.Context, dir string, args ...string) error {
+	if err := os.MkdirAll(r.stateDir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(r.stateDir, "worktrees.lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	_, err := r.git.Run(context.WithoutCancel(ctx), dir, append([]string{"worktree"}, args...)...)
+	return err
+}
