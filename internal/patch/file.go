@@ -134,6 +134,7 @@ type view struct {
 	budget int // bytes left to scan
 	index  *suffixarray.Index
 	hits   map[string][]int // sorted offsets by query
+	held   int              // offsets in hits
 }
 
 // find returns the first line at or after from in which query begins, or -1.
@@ -169,6 +170,10 @@ func (v *view) offset(query string, from int) int {
 	if !ok {
 		hits = v.index.Lookup([]byte(query), -1)
 		slices.Sort(hits)
+		if v.held += len(hits); v.held > len(v.text) {
+			clear(v.hits)
+			v.held = len(hits)
+		}
 		v.hits[query] = hits
 	}
 	if i, _ := slices.BinarySearch(hits, from); i < len(hits) {
