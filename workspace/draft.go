@@ -62,9 +62,9 @@ func (w *Workspace) Preview(plan func(*Draft) error) error {
 }
 
 func (w *Workspace) draft(plan func(*Draft) error) (*Draft, error) {
-	root, err := os.OpenRoot(w.Top)
+	root, err := w.openRoot()
 	if err != nil {
-		return nil, textfile.Classify(err, w.Top)
+		return nil, err
 	}
 	defer root.Close()
 	d := &Draft{w: w, root: root, named: map[string]*File{}}
@@ -131,9 +131,9 @@ func (d *Draft) load(given string, keepLast bool) (*File, error) {
 }
 
 func (f *File) read() error {
-	if target, err := f.draft.root.Readlink(f.Name); err == nil {
+	if target, err := f.draft.root.Readlink(f.Path); err == nil {
 		f.old = &checkpoints.File{Data: []byte(target), Mode: fs.ModeSymlink}
-	} else if data, info, err := textfile.ReadFile(f.draft.root, f.Name); err == nil {
+	} else if data, info, err := textfile.ReadFile(f.draft.root, f.Path); err == nil {
 		f.old, f.info = &checkpoints.File{Data: data, Mode: info.Mode()}, info
 	} else if fault.CodeOf(err) != fault.NotFound && !errors.Is(err, syscall.ENOTDIR) {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/textfile"
 )
 
 const (
@@ -111,6 +112,17 @@ func (w *Workspace) locate(given string, keepLast bool) (string, error) {
 		return "", err
 	}
 	return resolve(w.Root, name, keepLast)
+}
+
+// openRoot reaches Root through Top, since a command can replace a subfolder with a link.
+func (w *Workspace) openRoot() (*os.Root, error) {
+	root, err := os.OpenRoot(w.Top)
+	if err == nil && w.prefix != "." {
+		defer root.Close()
+		inner, err := root.OpenRoot(w.prefix + "/.")
+		return inner, textfile.Classify(err, w.Root)
+	}
+	return root, textfile.Classify(err, w.Root)
 }
 
 // inside returns the name, relative to Top, of a real place that the file tools may use.

@@ -56,23 +56,26 @@ func (w *Workspace) Read(ctx context.Context, given string) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, c := w.Top, &Content{Path: abs, key: abs}
+	c := &Content{Path: abs, key: abs}
+	var root *os.Root
 	name, err := w.inside(given, abs)
 	if err == nil {
-		c.Path, c.Name, c.key = w.Show(name), name, name
+		c.Name, c.key, name = name, name, w.Show(name)
+		c.Path = name
+		root, err = w.openRoot()
 	} else {
-		if dir, err = w.outside(abs, err); err != nil {
-			return nil, err
+		var dir string
+		if dir, err = w.outside(abs, err); err == nil {
+			name, _ = relative(dir, abs)
+			root, err = os.OpenRoot(dir)
 		}
-		name, _ = relative(dir, abs)
 	}
-	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, textfile.Classify(err, dir)
+		return nil, textfile.Classify(err, given)
 	}
 	defer root.Close()
 	if err = c.open(root, name); fault.CodeOf(err) == fault.NotFound && c.Name != "" {
-		err = w.Missing(ctx, name)
+		err = w.Missing(ctx, c.Name)
 	}
 	if err != nil {
 		return nil, err

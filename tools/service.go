@@ -1,0 +1,141 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/shell"
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/workspace"
+)
+
+// Service runs the tools that the settings turn on. It is safe for concurrent use.
+type Service struct {
+	cfg        config.Config
+	log        *slog.Logger
+	tools      []tool
+	db         *state.DB
+	workspaces *workspace.Registry
+	shell      *shell.Runner
+	sessions   sessions
+}
+
+// New returns the service that cfg describes. It touches neither disk nor processes yet.
+func New(cfg config.Config, log *slog.Logger) (*Service, error) {
+	tools, err := selected(cfg)
+	if err != nil {
+		return nil, err
+	}
+	db := state.New(cfg.StateDir)
+	return &Service{
+		cfg: cfg, log: log, tools: tools, db: db, workspaces: workspace.NewRegistry(cfg, db, log),
+		shell: shell.NewRunner(shell.Options{Environ: cfg.Environ, Secret: config.IsSecret, Log: log}),
+	}, nil
+}
+
+// NeedsHostRoots reports that the settings name no roots, so that a host's count.
+func (s *Service) NeedsHostRoots() bool { return len(s.cfg.AllowedRoots) == 0 }
+
+// Close ends every command, and records what they changed.
+func (s *Service) Close() error {
+	err := s.shell.Close()
+	s.sessions.ending.Wait()
+	return errors.Join(err, s.workspaces.Shutdown(), s.db.Close())
+}
+
+// request is one call on its way through the pipeline.
+type request struct {
+	*Service
+	ctx  context.Context
+	call Call
+	tool *tool
+	ws   *workspace.Workspace
+	// summary is the path, command or goal, for lists and the log.
+	summary string
+}
+
+// summarised arguments can say in a few words what a call is about.
+type summarised interface{ summary() string }
+
+func (r *request) actor() checkpoints.Actor {
+	return checkpoints.Actor{Workspace: r.ws.ID, Tool: r.tool.name, Summary: r.summary, Progress: r.call.Progress}
+}
+
+// Call runs a tool. Every caller takes this one path.
+func (s *Service) Call(ctx context.Context, call Call) Result {
+	r := &request{Service: s, ctx: ctx, call: call, tool: s.find(call.Name)}
+	var d decoder
+	started := time.Now()
+	answer, err := r.run(&d)
+	if r.ws != nil {
+		r.ws.Follow(answer.step)
+		r.record(started, answer, err)
+	}
+	s.log.Debug("call", "tool", clip(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))
+	return r.render(answer, err, d.ignored)
+}
+
+func (r *request) run(d *decoder) (answer reply, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.log.Error("a tool panicked", "tool", r.call.Name, "panic", cause, "stack", string(debug.Stack()))
+			err = fault.New(fault.Internal, "%s failed on a fault in the server", r.call.Name).
+				Hint("Tell the user; the server's log has the details. Other calls still work.")
+		}
+	}()
+	if r.tool == nil {
+		return answer, fault.New(fault.UnknownTool, "there is no tool %q here", clip(r.call.Name, 60)).Hint("The tools are: %s.", names(r.tools))
+	}
+	args, id, err := d.decode(r.tool, r.call.Arguments)
+	if err != nil {
+		hint := r.tool.name + " takes: " + usage(r.toolNode(*r.tool)) + "."
+		if id == "" && !r.tool.global {
+			hint += r.say("«open_workspace| The id comes from open_workspace.»")
+		}
+		return answer, fault.New(fault.InvalidArgument, "%w", err).Hint("%s", hint)
+	}
+	if about, ok := args.(summarised); ok {
+		r.summary = clip(about.summary(), 500)
+	}
+	if !r.tool.global {
+		if r.ws, err = r.workspaces.Get(r.ctx, clip(id, 100), r.call.HostRoots); err != nil {
+			if fault.CodeOf(err) == fault.UnknownWorkspace {
+				err = fault.New(fault.UnknownWorkspace, "%w", err).Hint("%s", r.say("«open_workspace|Call open_workspace, and use the id that it returns.»"))
+			}
+			return answer, err
+		}
+	}
+	if r.tool.effect == writes {
+		if err := r.requirePlan(); err != nil {
+			return answer, err
+		}
+	}
+	return r.tool.run(r, args)
+}
+
+// record adds the call to the log that the person can read.
+func (r *request) record(started time.Time, answer reply, err error) {
+	entry := state.Call{
+		Folder: r.ws.Top, Workspace: r.ws.ID, At: started, Tool: r.tool.name, Summary: r.summary,
+		Outcome: answer.outcome, Checkpoint: answer.step.Checkpoint,
+	}
+	if err != nil {
+		entry.Outcome = string(fault.CodeOf(err))
+	}
+	changed := make([]string, min(len(answer.step.Changes), maxListedFacts))
+	for i := range changed {
+		changed[i] = answer.step.Changes[i].Path
+	}
+	entry.Changed = strings.Join(changed, "\x00")
+	// The call has had its effect, and its checkpoint is stored, so the model must still hear of it.
+	if err := r.db.LogCall(entry); err != nil {
+		r.log.Error("cannot log a call", "tool", r.tool.name, "error", err)
+	}
+}
