@@ -12,6 +12,8 @@ import (
 type Write struct {
 	Path     string // with slashes, relative to the folder, and through no link
 	Old, New *File
+	// Detach leaves Old's other hard links as they are.
+	Detach bool
 }
 
 // File is a file's content or, with fs.ModeSymlink, a link's target.
@@ -59,7 +61,9 @@ func (t *txn) write(writes []Write) (Step, error) {
 			if err != nil {
 				return Step{}, err
 			}
-			c.from.inode, c.to.inode = there.inode, there.inode
+			if c.from.inode = there.inode; !w.Detach {
+				c.to.inode = there.inode
+			}
 		}
 		if !c.from.same(c.to) {
 			changes = append(changes, c)

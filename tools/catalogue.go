@@ -50,8 +50,9 @@ func assistantModes() []string { return []string{config.ModeAssistant, config.Mo
 func catalogue() []tool {
 	return []tool{
 		openWorkspaceTool(), readTool(), readManyTool(), writeTool(), editTool(), editDryRunTool(),
-		bashTool(), proposePlanTool(),
+		applyPatchTool(), bashTool(), execCommandTool(), writeStdinTool(), proposePlanTool(),
 		checkpointSaveTool(), checkpointListTool(), checkpointRestoreTool(), showChangesTool(),
+		listWorkspacesTool(), worktreeMergeTool(), closeWorkspaceTool(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -30,6 +31,7 @@ type File struct {
 	old, new *checkpoints.File
 	info     fs.FileInfo
 	whole    bool // the model gave all of the new content
+	detached bool // the name no longer stands for the old file, which may have other names
 }
 
 // Change writes what plan drafts as one step, all or nothing. Plan may run more than once.
@@ -40,7 +42,7 @@ func (w *Workspace) Change(ctx context.Context, actor checkpoints.Actor, plan fu
 			return nil, err
 		}
 		for _, f := range draft.files {
-			writes = append(writes, checkpoints.Write{Path: f.Name, Old: f.old, New: f.new})
+			writes = append(writes, checkpoints.Write{Path: f.Name, Old: f.old, New: f.new, Detach: f.detached})
 		}
 		return writes, nil
 	})
@@ -122,7 +124,7 @@ func (d *Draft) load(given string, keepLast bool) (*File, error) {
 	}
 	// Two names of one file would each overwrite the other's change.
 	for _, other := range d.files {
-		if !keepLast && f.info != nil && other.info != nil && other.new != nil && os.SameFile(f.info, other.info) {
+		if !keepLast && f.info != nil && other.info != nil && !other.detached && os.SameFile(f.info, other.info) {
 			return other, nil
 		}
 	}
@@ -168,6 +170,8 @@ func (f *File) Set(data []byte) error {
 		mode = f.info.Mode()
 	}
 	switch {
+	case f.new != nil && bytes.Equal(data, f.new.Data):
+		return nil
 	case len(data) > textfile.MaxSize:
 		return fault.New(fault.TooLarge, "%s would be %d bytes, and the limit is %d", f.Path, len(data), textfile.MaxSize).
 			Hint("Make such a file with a command.")
@@ -210,16 +214,19 @@ func (f *File) Match(hash string) error {
 }
 
 // Remove deletes the file.
-func (f *File) Remove() { f.new = nil }
+func (f *File) Remove() { f.new, f.detached = nil, true }
 
-// MoveTo gives the content and the mode to another path, over whatever is there.
-func (f *File) MoveTo(to *File) {
+// MoveTo gives the content and the mode to another path, and reports whether that overwrites a file.
+func (f *File) MoveTo(to *File) (overwrites bool) {
 	if to == f {
-		return
+		return false
 	}
 	// Where case is ignored, two spellings name one file: it is renamed, not overwritten.
 	if f.info != nil && to.info != nil && os.SameFile(f.info, to.info) && strings.EqualFold(f.Name, to.Name) {
-		to.old, to.info = nil, nil
+		to.old, to.new, to.info = nil, nil, nil
 	}
-	to.new, f.new = f.new, nil
+	overwrites = to.Exists()
+	to.new, to.detached = f.new, true
+	f.Remove()
+	return overwrites
 }

@@ -37,8 +37,9 @@ type Content struct {
 	file *os.File
 }
 
-// Close releases the file.
+// Close releases the file and its bytes.
 func (c *Content) Close() error {
+	c.ReaderAt, c.Entries = nil, nil
 	if c.file == nil {
 		return nil
 	}

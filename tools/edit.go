@@ -1,0 +1,138 @@
+package tools
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/agentic/agentic/internal/diff"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/workspace"
+)
+
+type editArgs struct {
+	Path    string     `arg:"path,required" alias:"file_path file filename target_file"`
+	Edits   []editItem `arg:"edits,required,inline"`
+	IfMatch string     `arg:"ifMatch" doc:"Fail unless the file still has this hash"`
+}
+
+type editItem struct {
+	OldText    string `arg:"oldText,required" alias:"old_string old_str old search"`
+	NewText    string `arg:"newText,required" alias:"new_string new_str new replace"`
+	ReplaceAll bool   `arg:"replaceAll" alias:"all"`
+}
+
+func (a editArgs) summary() string { return a.Path }
+
+func editTool() tool {
+	return tool{
+		name: "edit", title: "Edit a file", effect: writes, modes: editingModes(),
+		description: "Replace literal text in a file. Each oldText must occur once in the original, unless replaceAll is set. " +
+			"All edits apply, or none. Encoding and line endings are kept.",
+		handler: handle(edit),
+	}
+}
+
+func editDryRunTool() tool {
+	return tool{
+		name: "edit_dry_run", title: "Preview an edit", effect: reads, modes: assistantModes(),
+		description: "Check replacements and show their diff, without writing.",
+		handler:     handle(editDryRun),
+	}
+}
+
+// edition is an edit as drafted.
+type edition struct {
+	file   *workspace.File
+	before []byte
+	textfile.Edited
+}
+
+func (r *request) draftEdit(draft *workspace.Draft, args editArgs) (e edition, err error) {
+	if len(args.Edits) == 0 {
+		return e, fault.New(fault.InvalidArgument, "edits is empty").Hint("Give at least one {oldText, newText}.")
+	}
+	if e.file, err = draft.File(args.Path); err != nil {
+		return e, err
+	}
+	if !e.file.Exists() {
+		err := r.ws.Missing(r.ctx, e.file.Name)
+		return e, fault.New(fault.NotFound, "%w", err).Hint("%s", fault.HintOf(err)+r.say("«write| To create it, use write.»"))
+	}
+	if err := e.file.Match(args.IfMatch); err != nil {
+		return e, err
+	}
+	edits := make([]textfile.Edit, len(args.Edits))
+	for i, one := range args.Edits {
+		edits[i] = textfile.Edit{Old: one.OldText, New: one.NewText, All: one.ReplaceAll}
+	}
+	e.before = e.file.Data()
+	doc, err := textfile.Decode(e.before)
+	if err == nil {
+		e.Edited, err = doc.Edit(edits)
+	}
+	if err != nil {
+		return e, fmt.Errorf("%s: %w", quoted(e.file.Path), err)
+	}
+	return e, e.file.Set(e.Raw)
+}
+
+const shortDiff = 4000
+
+func (r *request) editReply(e edition, verb string, size int) reply {
+	answer := reply{named: true, notes: e.Notes, facts: map[string]any{}}
+	r.pointAtInstructions(&answer, e.file.Name)
+	if bytes.Equal(e.before, e.Raw) {
+		answer.head = "No change: " + quoted(e.file.Path) + " already reads that way."
+		return answer
+	}
+	before, _ := textfile.Plain(e.before)
+	after, _ := textfile.Plain(e.Raw)
+	hunks, stat := diff.Hunks(before, after, 2)
+	answer.head = fmt.Sprintf("%s %s: %s, +%d -%d.", verb, quoted(e.file.Path), count(e.Replacements, "replacement"), stat.Added, stat.Removed)
+	answer.body = abridge(hunks, size)
+	return answer
+}
+
+// abridge makes hunks short enough to glance at.
+func abridge(hunks string, size int) string {
+	var out strings.Builder
+	for line := range strings.Lines(hunks) {
+		if out.Len() > size {
+			fmt.Fprintf(&out, "[The diff goes on for %s.]", count(strings.Count(hunks, "\n"), "more line"))
+			break
+		}
+		out.WriteString(clip(strings.TrimRight(line, "\r\n"), 400) + "\n")
+		hunks = hunks[len(line):]
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func edit(r *request, args editArgs) (reply, error) {
+	var e edition
+	step, err := r.ws.Change(r.ctx, r.actor(), func(draft *workspace.Draft) (err error) {
+		e, err = r.draftEdit(draft, args)
+		return err
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	answer := r.editReply(e, "Edited", shortDiff)
+	answer.step, answer.facts["hash"] = step, e.file.Hash()
+	return answer, nil
+}
+
+func editDryRun(r *request, args editArgs) (reply, error) {
+	var e edition
+	err := r.ws.Preview(func(draft *workspace.Draft) (err error) {
+		e, err = r.draftEdit(draft, args)
+		return err
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	answer := r.editReply(e, "Would edit", maxBody/2)
+	answer.head += " Nothing was written."
+	return answer, nil
+}

@@ -1,0 +1,198 @@
+package tools
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/workspace"
+)
+
+type readArgs struct {
+	Path      string `arg:"path,required" alias:"file_path file filename target_file"`
+	StartLine int    `arg:"startLine" alias:"start" doc:"From 1"`
+	EndLine   int    `arg:"endLine,signed" alias:"end" doc:"Inclusive"`
+	Offset    int    `arg:"offset" doc:"The same as startLine"`
+	Limit     int    `arg:"limit" doc:"Lines; default 2000"`
+}
+
+func (a readArgs) summary() string { return a.Path }
+
+func readTool() tool {
+	return tool{
+		name: "read", title: "Read a file", effect: reads, modes: allModes(),
+		description: "Read a file as numbered lines, view an image, or list a folder. Paths are relative to the workspace root.",
+		handler:     handle(read),
+	}
+}
+
+const (
+	defaultLines = 2000
+	// maxImage is 5 MB once encoded, the most that hosts pass on.
+	maxImage = 3_750_000
+)
+
+func read(r *request, args readArgs) (reply, error) {
+	if args.StartLine == 0 {
+		args.StartLine = args.Offset
+	}
+	want, err := lineRange(args.StartLine, args.EndLine, args.Limit)
+	if err != nil {
+		return reply{}, err
+	}
+	content, err := r.ws.Read(r.ctx, args.Path)
+	if err != nil {
+		return reply{}, err
+	}
+	defer content.Close()
+	var answer reply
+	if kind := imageType(content); kind != "" {
+		answer, err = readImage(content, kind)
+	} else {
+		var e excerpt
+		if e, err = r.excerpt(content, want); err == nil {
+			answer.body = e.String()
+		}
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	if r.ws.Saw(content); content.Hash != "" {
+		answer.facts = map[string]any{"hash": content.Hash}
+	}
+	r.pointAtInstructions(&answer, content.Name)
+	return answer, nil
+}
+
+// lineRange takes 0 for an absent argument, and a negative end for the last line.
+func lineRange(start, end, limit int) (textfile.Range, error) {
+	want := textfile.Range{Start: max(start, 1), Count: limit, MaxBytes: maxBody}
+	switch {
+	case end > 0 && end < want.Start:
+		return want, fault.New(fault.InvalidArgument, "endLine %d is before startLine %d", end, want.Start).Hint("Both are line numbers, counted from 1.")
+	case end > 0 && (limit == 0 || end-want.Start < limit):
+		want.Count = end - want.Start + 1
+	case limit == 0:
+		want.Count = defaultLines
+	}
+	return want, nil
+}
+
+// excerpt is a page of a file's lines or of a folder's entries.
+type excerpt struct {
+	textfile.Page
+	path, hash string
+	isDir      bool
+}
+
+func (r *request) excerpt(content *workspace.Content, want textfile.Range) (excerpt, error) {
+	e := excerpt{path: quoted(content.Path), hash: content.Hash, isDir: content.IsDir}
+	if content.IsDir {
+		e.Page = folderPage(content.Entries, want)
+		return e, nil
+	}
+	var err error
+	if e.Page, err = textfile.ReadLines(r.ctx, content, content.Size, want); fault.CodeOf(err) == fault.BinaryFile {
+		return e, fault.New(fault.BinaryFile, "%s is a binary file of %d bytes", e.path, content.Size).
+			Hint("%s", r.say("It cannot be shown as text.«bash,exec_command| Inspect it with a command, such as file or xxd.»"))
+	} else if err != nil {
+		return e, fmt.Errorf("%s: %w", e.path, err)
+	}
+	return e, nil
+}
+
+func folderPage(entries []fs.DirEntry, want textfile.Range) textfile.Page {
+	page := textfile.Page{First: min(want.Start, len(entries)+1), Total: len(entries)}
+	var out strings.Builder
+	for page.Last = page.First - 1; page.Last < len(entries) && page.Last-page.First+1 < want.Count && out.Len() < want.MaxBytes; page.Last++ {
+		entry := entries[page.Last]
+		out.WriteString(quoted(entry.Name()))
+		if entry.IsDir() {
+			out.WriteByte('/')
+		} else if entry.Type()&fs.ModeSymlink != 0 {
+			out.WriteByte('@')
+		}
+		out.WriteByte('\n')
+	}
+	page.Text, page.More = out.String(), page.Last < len(entries)
+	return page
+}
+
+// shorten drops lines from the end until the text is within size.
+func (e *excerpt) shorten(size int) {
+	if len(e.Text) <= size {
+		return
+	}
+	e.Text = cutLines(e.Text, size)
+	if !strings.HasSuffix(e.Text, "\n") {
+		e.Text, e.Clipped = e.Text+"…\n", 1
+	}
+	last := e.First + strings.Count(e.Text, "\n") - 1
+	e.More, e.Last = e.More || last < e.Last, last
+}
+
+func (e excerpt) String() string {
+	unit := "lines"
+	if e.isDir {
+		unit = "entries"
+	}
+	facts := []string{fmt.Sprintf("%s %d-%d of %d", unit, e.First, e.Last, e.Total)}
+	switch {
+	case e.Total == 0:
+		facts[0] = "empty"
+	case e.Total < 0:
+		facts[0] = fmt.Sprintf("lines %d-%d of a large file", e.First, e.Last)
+	case e.Last < e.First:
+		facts[0] = fmt.Sprintf("only %d %s", e.Total, unit)
+	}
+	if e.More {
+		facts = append(facts, fmt.Sprintf("continue with startLine %d", e.Last+1))
+	}
+	if e.Clipped > 0 {
+		facts = append(facts, "long lines are clipped, and read alone show more")
+	}
+	if e.Encoding != "" {
+		facts = append(facts, "encoding "+e.Encoding+", which changes keep")
+	}
+	if e.hash != "" {
+		facts = append(facts, "hash "+e.hash)
+	}
+	return e.Text + "[" + e.path + ": " + strings.Join(facts, "; ") + "]"
+}
+
+// imageType returns the media type of a picture that models can see, or "".
+func imageType(content *workspace.Content) string {
+	var start [16]byte
+	if content.IsDir || content.Size < int64(len(start)) {
+		return ""
+	}
+	if _, err := content.ReadAt(start[:], 0); err != nil {
+		return ""
+	}
+	switch head := string(start[:]); {
+	case strings.HasPrefix(head, "\x89PNG\r\n\x1a\n"):
+		return "image/png"
+	case strings.HasPrefix(head, "\xff\xd8\xff"):
+		return "image/jpeg"
+	case (head[:6] == "GIF87a" || head[:6] == "GIF89a") && slices.ContainsFunc(start[6:], func(b byte) bool { return b < '\t' }):
+		return "image/gif"
+	case head[:4] == "RIFF" && head[8:15] == "WEBPVP8":
+		return "image/webp"
+	}
+	return ""
+}
+
+func readImage(content *workspace.Content, kind string) (reply, error) {
+	if content.Size > maxImage {
+		return reply{}, fault.New(fault.TooLarge, "%s is an image of %d bytes, and the limit is %d", quoted(content.Path), content.Size, maxImage).
+			Hint("Make a smaller copy, and read that.")
+	}
+	data := make([]byte, content.Size)
+	if _, err := content.ReadAt(data, 0); err != nil {
+		return reply{}, err
+	}
+	return reply{body: fmt.Sprintf("[%s: %s, %d bytes]", quoted(content.Path), kind, len(data)), images: []Image{{kind, data}}}, nil
+}

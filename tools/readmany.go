@@ -1,0 +1,115 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/workspace"
+)
+
+type readManyArgs struct {
+	Paths     []string   `arg:"paths" alias:"files file_paths" doc:"Whole files"`
+	Items     []readItem `arg:"items,inline" doc:"Parts of files"`
+	MaxTokens int        `arg:"maxTokens" doc:"Shared by all; default 12000"`
+}
+
+type readItem struct {
+	Path      string `arg:"path,required" alias:"file_path file"`
+	StartLine int    `arg:"startLine" alias:"start offset"`
+	EndLine   int    `arg:"endLine,signed" alias:"end"`
+}
+
+func (a readManyArgs) all() []readItem {
+	items := make([]readItem, len(a.Paths))
+	for i, path := range a.Paths {
+		items[i].Path = path
+	}
+	return append(items, a.Items...)
+}
+
+func (a readManyArgs) summary() string {
+	var paths []string
+	for _, item := range a.all() {
+		paths = append(paths, item.Path)
+	}
+	return list(paths)
+}
+
+func readManyTool() tool {
+	return tool{
+		name: "read_many", title: "Read several files", effect: reads, modes: assistantModes(),
+		description: "Read several files or line ranges in one call, on a shared budget. One bad path does not fail the rest.",
+		handler:     handle(readMany),
+	}
+}
+
+const (
+	maxItems = 100
+	// minShare keeps a small budget from showing nothing of a file.
+	minShare = 80
+)
+
+func readMany(r *request, args readManyArgs) (reply, error) {
+	items := args.all()
+	if len(items) == 0 {
+		return reply{}, fault.New(fault.InvalidArgument, "nothing to read").Hint("Give paths, items or both.")
+	}
+	if len(items) > maxItems {
+		return reply{}, fault.New(fault.TooMany, "%d files were asked for, and the limit is %d", len(items), maxItems).Hint("Split them over several calls.")
+	}
+	budget := maxResult - 1000
+	if args.MaxTokens > 0 {
+		budget = min(budget, args.MaxTokens*bytesPerToken)
+	}
+	type part struct {
+		excerpt
+		seen *workspace.Content
+		err  error
+	}
+	parts, needs, failed := make([]part, len(items)), make([]int, len(items)), 0
+	for i, item := range items {
+		p := &parts[i]
+		if p.excerpt, p.seen, p.err = r.readItem(item); fault.CodeOf(p.err) == fault.Cancelled {
+			return reply{}, p.err
+		} else if p.err != nil {
+			budget, failed = budget-len(item.Path)-len(explain(p.err)), failed+1
+		} else {
+			budget, needs[i] = budget-2*len(p.path)-80, len(p.Text)
+		}
+	}
+	var answer reply
+	var sections, names []string
+	for i, share := range shares(needs, budget) {
+		p := &parts[i]
+		if p.err != nil {
+			sections = append(sections, fmt.Sprintf("==> %s\n%s", quoted(clip(items[i].Path, 200)), explain(p.err)))
+			continue
+		}
+		p.shorten(max(share, minShare))
+		r.ws.Saw(p.seen)
+		sections, names = append(sections, "==> "+p.path+"\n"+p.String()), append(names, p.seen.Name)
+	}
+	if answer.body = strings.Join(sections, "\n\n"); failed == len(items) {
+		return answer, fault.New(fault.CodeOf(parts[0].err), "none of the files could be read").Hint("The reasons follow.")
+	}
+	r.pointAtInstructions(&answer, names...)
+	return answer, nil
+}
+
+func (r *request) readItem(item readItem) (excerpt, *workspace.Content, error) {
+	want, err := lineRange(item.StartLine, item.EndLine, 0)
+	if err != nil {
+		return excerpt{}, nil, err
+	}
+	content, err := r.ws.Read(r.ctx, item.Path)
+	if err != nil {
+		return excerpt{}, nil, err
+	}
+	defer content.Close()
+	if imageType(content) != "" {
+		return excerpt{}, nil, fault.New(fault.BinaryFile, "%s is an image", quoted(content.Path)).Hint("Read it alone to see it.")
+	}
+	e, err := r.excerpt(content, want)
+	return e, content, err
+}

@@ -1,0 +1,143 @@
+package tools
+
+import (
+	"context"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/shell"
+)
+
+// session is a command with the watch on what it changes.
+type session struct {
+	id      int // 0 unless it outlived its call
+	owner   string
+	process *shell.Process
+	timeout time.Duration
+
+	mu    sync.Mutex
+	watch *checkpoints.Command
+	last  checkpoints.Step // found at the exit, and not told yet
+}
+
+// collect returns the changes that have not been told.
+func (s *session) collect(ctx context.Context, running bool) (checkpoints.Step, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if step := s.last; step.Checkpoint != "" {
+		s.last = checkpoints.Step{}
+		return step, nil
+	}
+	return s.watch.Collect(ctx, running)
+}
+
+// sessions are those that the runner still knows.
+type sessions struct {
+	mu        sync.Mutex
+	byProcess map[*shell.Process]*session
+	ending    sync.WaitGroup
+}
+
+// keepSession ends the session's watch when it exits, whether or not anyone polls.
+func (r *request) keepSession(s *session) {
+	service := r.Service
+	service.sessions.mu.Lock()
+	defer service.sessions.mu.Unlock()
+	if service.sessions.byProcess == nil {
+		service.sessions.byProcess = map[*shell.Process]*session{}
+	}
+	for process, old := range service.sessions.byProcess {
+		if _, err := service.shell.Session(old.owner, old.id); err != nil {
+			delete(service.sessions.byProcess, process)
+		}
+	}
+	s.owner, service.sessions.byProcess[s.process] = r.ws.ID, s
+	service.sessions.ending.Go(func() {
+		<-s.process.Done()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		var err error
+		if s.last, err = s.watch.Collect(context.Background(), false); err != nil {
+			service.log.Warn("cannot record what a session changed", "session", s.id, "error", err)
+		}
+	})
+}
+
+type stdinArgs struct {
+	SessionID       int    `arg:"sessionId,required" alias:"session id"`
+	Chars           string `arg:"chars" alias:"input text stdin" doc:"To type; end a line with \\n. \\u0003 is Ctrl-C. Leave out to poll"`
+	YieldTimeMs     int    `arg:"yieldTimeMs" doc:"How long to wait; default 250 after typing, else 5000; at most 45000"`
+	MaxOutputTokens int    `arg:"maxOutputTokens"`
+	Columns         int    `arg:"columns" alias:"cols"`
+	Rows            int    `arg:"rows"`
+	Kill            bool   `arg:"kill" doc:"End the session"`
+}
+
+// summary leaves out what is typed, which may be a password.
+func (a stdinArgs) summary() string {
+	what := "poll"
+	if a.Kill {
+		what = "kill"
+	} else if a.Chars != "" {
+		what = "type into"
+	}
+	return what + " session " + strconv.Itoa(a.SessionID)
+}
+
+func writeStdinTool() tool {
+	return tool{
+		name: "write_stdin", title: "Use a running command", effect: runs, modes: append(assistantModes(), config.ModeCodex),
+		description: "Poll a session for new output, type into it, resize its terminal or end it.",
+		handler:     handle(writeStdin),
+	}
+}
+
+const (
+	defaultPoll = 5 * time.Second
+	// interruptYield gives a program time to clean up, so that one call sees it exit.
+	interruptYield = 2 * time.Second
+)
+
+func writeStdin(r *request, args stdinArgs) (reply, error) {
+	started := time.Now()
+	process, err := r.shell.Session(r.ws.ID, args.SessionID)
+	if err != nil {
+		return reply{}, err
+	}
+	r.sessions.mu.Lock()
+	s := r.sessions.byProcess[process]
+	r.sessions.mu.Unlock()
+	if s == nil {
+		return reply{}, fault.New(fault.UnknownSession, "session %d is still starting", args.SessionID).Hint("Wait for the call that starts it.")
+	}
+	usual := defaultPoll
+	if args.Columns > 0 || args.Rows > 0 {
+		if usual, err = minYield, process.Resize(args.Columns, args.Rows); err != nil {
+			return reply{}, err
+		}
+	}
+	// Some hosts pass the escape on as it was written.
+	if args.Chars == `\u0003` || args.Chars == `\x03` {
+		args.Chars = "\x03"
+	}
+	if args.Chars != "" {
+		if usual, err = minYield, process.Write(r.ctx, args.Chars); err != nil && !args.Kill {
+			return reply{}, err
+		}
+	}
+	if args.Chars == "\x03" {
+		usual = interruptYield
+	}
+	if args.Kill {
+		process.Kill()
+	}
+	// A cancelled call's result reaches nobody, so its output waits for the next.
+	if r.await(process, yield(args.YieldTimeMs, usual)); r.ctx.Err() != nil {
+		return reply{}, r.ctx.Err()
+	}
+	return r.commandReply(s, process.Read(outputSize(args.MaxOutputTokens)), started), nil
+}

@@ -1,0 +1,69 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/workspace"
+)
+
+type writeArgs struct {
+	Path    string `arg:"path,required" alias:"file_path file filename target_file"`
+	Content string `arg:"content,required" alias:"contents text file_text"`
+	IfMatch string `arg:"ifMatch" doc:"Fail unless the file still has this hash"`
+}
+
+func (a writeArgs) summary() string { return a.Path }
+
+func writeTool() tool {
+	return tool{
+		name: "write", title: "Write a file", effect: writes, modes: editingModes(),
+		description: "Create a file and its folders, or replace all of one, keeping its encoding and line endings.«edit| For a part, use edit.»",
+		handler:     handle(write),
+	}
+}
+
+func write(r *request, args writeArgs) (reply, error) {
+	var file *workspace.File
+	var existed bool
+	step, err := r.ws.Change(r.ctx, r.actor(), func(draft *workspace.Draft) (err error) {
+		if file, err = draft.File(args.Path); err != nil {
+			return err
+		}
+		if err := file.Match(args.IfMatch); err != nil {
+			return err
+		}
+		content := []byte(args.Content)
+		if existed = file.Exists(); existed {
+			doc, err := textfile.Decode(file.Data())
+			if fault.CodeOf(err) == fault.BinaryFile {
+				return fault.New(fault.BinaryFile, "%s is a binary file, which text would destroy", quoted(file.Path)).
+					Hint("Choose another path, or delete the file first.")
+			}
+			if err == nil {
+				content, err = doc.Rewrite(args.Content)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", quoted(file.Path), err)
+			}
+		}
+		return file.Replace(content, strings.TrimSpace(args.IfMatch) != "")
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	lines := strings.Count(strings.TrimSuffix(args.Content, "\n"), "\n") + min(len(args.Content), 1)
+	answer := reply{step: step, named: true, facts: map[string]any{"hash": file.Hash()}}
+	switch {
+	case step.Checkpoint == "":
+		answer.head = "No change: " + quoted(file.Path) + " already has that content."
+	case existed:
+		answer.head = fmt.Sprintf("Overwrote %s: %s.", quoted(file.Path), count(lines, "line"))
+	default:
+		answer.head = fmt.Sprintf("Created %s: %s.", quoted(file.Path), count(lines, "line"))
+	}
+	r.pointAtInstructions(&answer, file.Name)
+	return answer, nil
+}
