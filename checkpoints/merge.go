@@ -124,3 +124,29 @@ func (t *txn) receive(work []change, dryRun bool, result *Merged) error {
 	result.Step, err = t.perform(before, in.changes, true, state.Done)
 	return err
 }
+
+// Strays returns the files of a worktree that are work, but that no merge brings
+// over: ignored ones that a file tool wrote, and changed ones that are not covered.
+func (f *Folder) Strays(ctx context.Context, actor Actor) (names []string, err error) {
+	err = f.locked(ctx, actor, func(t *txn) error {
+		base, taken, err := t.reviewBase(markOpen)
+		if err != nil {
+			return err
+		}
+		now, err := t.snapshot(false)
+		if err != nil {
+			return err
+		}
+		if names, err = t.ignoredWork(base, taken, now); err != nil {
+			return err
+		}
+		work, err := t.compare(base, now, true)
+		for _, c := range work.changes {
+			if !c.to.covered() && !slices.Contains(names, c.path) {
+				names = append(names, c.path)
+			}
+		}
+		return err
+	})
+	return names, err
+}

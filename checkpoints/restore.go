@@ -1,7 +1,9 @@
 package checkpoints
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -18,8 +20,8 @@ type Restored struct {
 	// Left are paths that differ but were not touched, because the checkpoint could
 	// not have held them or they could not be saved first.
 	Left []string
-	// Then and Now are Git's HEAD at the checkpoint and at present.
-	Then, Now gitcli.Head
+	// then and now are Git's HEAD.
+	then, now gitcli.Head
 }
 
 // Restore puts the folder, or only paths, back as a checkpoint has them. It needs
@@ -62,7 +64,7 @@ func (f *Folder) Restore(ctx context.Context, actor Actor, id string, paths []st
 		}
 		left = append(left, spared...)
 		slices.Sort(left)
-		result = Restored{Left: slices.Compact(left), Then: target.head, Now: now.head}
+		result = Restored{Left: slices.Compact(left), then: target.head, now: now.head}
 		result.Step, err = t.perform(now, changes, true, state.Done)
 		return err
 	})
@@ -209,4 +211,13 @@ func (t *txn) forgetMerges(since time.Time, checkpoint string) error {
 		}
 	}
 	return err
+}
+
+// HeadNote tells that Git's HEAD has moved since the checkpoint, or is "".
+func (r Restored) HeadNote() string {
+	if r.then.Commit == r.now.Commit || r.now.Commit == "" {
+		return ""
+	}
+	return fmt.Sprintf("Commits were made or checked out since: HEAD was %.7s and is %.7s. They stay, so Git shows the restored files as uncommitted changes.",
+		cmp.Or(r.then.Commit, "unborn"), r.now.Commit)
 }

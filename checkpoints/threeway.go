@@ -2,6 +2,8 @@ package checkpoints
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 
 	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/textfile"
@@ -14,6 +16,28 @@ type Conflict struct {
 	Ours, Theirs string
 	// Regions are the lines in question, if all three versions are text.
 	Regions []diff.Conflict
+}
+
+// String shows the conflict as a merge into a source sees it.
+func (c Conflict) String() string {
+	const mostRegions, mostBytes = 5, 800
+	text := fmt.Sprintf("%s: %s in the source, %s in the worktree\n", c.Path, c.Ours, c.Theirs)
+	side := func(lines string) string {
+		if len(lines) > mostBytes {
+			lines = lines[:mostBytes] + "…"
+		}
+		if lines != "" && !strings.HasSuffix(lines, "\n") {
+			lines += "\n"
+		}
+		return strings.ToValidUTF8(lines, "\ufffd")
+	}
+	for i, r := range c.Regions {
+		if i == mostRegions {
+			return text + fmt.Sprintf("[Regions not shown: %d.]\n", len(c.Regions)-i)
+		}
+		text += fmt.Sprintf("<<<<<<< source, line %d\n%s=======\n%s>>>>>>> worktree, line %d\n", r.OursStart, side(r.Ours), side(r.Theirs), r.TheirsStart)
+	}
+	return text
 }
 
 // combine carries the change from c.from to c.to over to what is on disk, ours.

@@ -24,18 +24,22 @@ const (
 
 // reply is a handler's answer. It is shown as head, the step, notes, then body.
 type reply struct {
-	head   string
-	step   checkpoints.Step
-	named  bool // head or body names the step's files already
-	notes  []string
-	body   string
-	images []Image
-	facts  map[string]any
+	head  string
+	step  checkpoints.Step
+	named bool // head or body names the step's files already
+	// elsewhere says that the step is in a worktree's source.
+	elsewhere bool
+	notes     []string
+	body      string
+	images    []Image
+	facts     map[string]any
 	// outcome is how a command ended, for the log.
 	outcome string
 }
 
-func (a *reply) note(format string, args ...any) { a.notes = append(a.notes, fmt.Sprintf(format, args...)) }
+func (a *reply) note(format string, args ...any) {
+	a.notes = append(a.notes, fmt.Sprintf(format, args...))
+}
 
 func (r *request) render(answer reply, err error, ignored []string) Result {
 	result := Result{Facts: answer.facts, Images: answer.images, IsError: err != nil}
@@ -84,10 +88,7 @@ func explain(err error) string {
 
 func (r *request) describeStep(answer reply, facts map[string]any) []string {
 	step := answer.step
-	changed := make([]string, min(len(step.Changes), maxListedFacts))
-	for i := range changed {
-		changed[i] = r.ws.Show(step.Changes[i].Path)
-	}
+	changed := r.shown(step.Changes, maxListedFacts)
 	facts["changed"], facts["undo"] = changed, step.Checkpoint
 	if len(changed) < len(step.Changes) {
 		facts["changedCount"] = len(step.Changes)
@@ -109,6 +110,15 @@ func (r *request) describeStep(answer reply, facts map[string]any) []string {
 		lines = append(lines, "Not covered by it (over 32 MiB or unreadable): "+r.pathList(gaps))
 	}
 	return lines
+}
+
+// shown returns the paths of the first changes, relative to the root.
+func (r *request) shown(changes []checkpoints.Change, most int) []string {
+	paths := make([]string, min(len(changes), most))
+	for i := range paths {
+		paths[i] = r.ws.Show(changes[i].Path)
+	}
+	return paths
 }
 
 // changeList is as in "M a.go, A b.go and 3 more".
@@ -186,7 +196,9 @@ func clip(text string, size int) string {
 }
 
 // oneLine is text for a list.
-func oneLine(text string, size int) string { return clip(strings.Join(strings.Fields(text), " "), size) }
+func oneLine(text string, size int) string {
+	return clip(strings.Join(strings.Fields(text), " "), size)
+}
 
 // shares divides a budget fairly: what one does not need goes to the others.
 func shares(needs []int, budget int) []int {

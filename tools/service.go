@@ -75,7 +75,9 @@ func (s *Service) Call(ctx context.Context, call Call) Result {
 	started := time.Now()
 	answer, err := r.run(&d)
 	if r.ws != nil {
-		r.ws.Follow(answer.step)
+		if !answer.elsewhere {
+			r.ws.Follow(answer.step)
+		}
 		r.record(started, answer, err)
 	}
 	s.log.Debug("call", "tool", clip(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))

@@ -18,6 +18,7 @@ type session struct {
 	owner   string
 	process *shell.Process
 	timeout time.Duration
+	ended   chan struct{} // closed once it has exited and the watch is over
 
 	mu    sync.Mutex
 	watch *checkpoints.Command
@@ -55,8 +56,9 @@ func (r *request) keepSession(s *session) {
 			delete(service.sessions.byProcess, process)
 		}
 	}
-	s.owner, service.sessions.byProcess[s.process] = r.ws.ID, s
+	s.owner, s.ended, service.sessions.byProcess[s.process] = r.ws.ID, make(chan struct{}), s
 	service.sessions.ending.Go(func() {
+		defer close(s.ended)
 		<-s.process.Done()
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -140,4 +142,20 @@ func writeStdin(r *request, args stdinArgs) (reply, error) {
 		return reply{}, r.ctx.Err()
 	}
 	return r.commandReply(s, process.Read(outputSize(args.MaxOutputTokens)), started), nil
+}
+
+// endSessions ends a workspace's commands, and waits until their changes are recorded.
+func (s *Service) endSessions(owner string) {
+	s.shell.End(owner)
+	s.sessions.mu.Lock()
+	var ended []chan struct{}
+	for _, one := range s.sessions.byProcess {
+		if one.owner == owner {
+			ended = append(ended, one.ended)
+		}
+	}
+	s.sessions.mu.Unlock()
+	for _, done := range ended {
+		<-done
+	}
 }

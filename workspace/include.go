@@ -35,31 +35,44 @@ func (r *Registry) copyIncluded(ctx context.Context, source, worktree string) (c
 	for name := range strings.SplitSeq(string(work), "\x00") {
 		skip[name] = true
 	}
-	from, err := os.OpenRoot(source)
-	if err != nil {
-		return 0, err
-	}
-	defer from.Close()
-	to, err := os.OpenRoot(worktree)
-	if err != nil {
-		return 0, err
-	}
-	defer to.Close()
+	var names []string
 	for name := range strings.SplitSeq(string(listed), "\x00") {
 		// A name that ends in a slash is a nested repository.
-		if _, err := to.Lstat(name); skip[name] || strings.HasSuffix(name, "/") || err == nil {
-			continue
+		if _, err := os.Lstat(filepath.Join(worktree, name)); !skip[name] && !strings.HasSuffix(name, "/") && err != nil {
+			names = append(names, name)
 		}
-		if err := errors.Join(ctx.Err(), copyFile(from, to, name)); err != nil {
-			return copied, fmt.Errorf("cannot copy %s, which %s lists: %w", name, includeFile, err)
-		}
-		copied++
 	}
-	return copied, nil
+	return len(names), copyAll(source, worktree, names)
+}
+
+// copyAll copies files and links from one folder to another, which it makes if need be.
+func copyAll(source, target string, names []string) error {
+	from, err := os.OpenRoot(source)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	if err := os.MkdirAll(target, 0o700); err != nil {
+		return err
+	}
+	to, err := os.OpenRoot(target)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	for _, name := range names {
+		if err := copyFile(from, to, name); err != nil {
+			return fmt.Errorf("cannot copy %s to %s: %w", name, target, err)
+		}
+	}
+	return nil
 }
 
 func copyFile(from, to *os.Root, name string) error {
 	if err := to.MkdirAll(path.Dir(name), fs.ModePerm); err != nil {
+		return err
+	}
+	if err := to.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if target, err := from.Readlink(name); err == nil {

@@ -1,0 +1,164 @@
+package tools
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/agentic/agentic/checkpoints"
+)
+
+type changesArgs struct {
+	Since string `arg:"since" doc:"\"open\" or a checkpoint id; default: since the last call"`
+}
+
+func (a changesArgs) summary() string { return a.Since }
+
+func showChangesTool() tool {
+	return tool{
+		name: "show_changes", title: "Show changes", effect: reads,
+		description: "Show the person the diff of everything changed since it was last shown, by any tool or command.",
+		handler:     handle(showChanges),
+	}
+}
+
+type fileFact struct {
+	Path    string `json:"path"`
+	OldPath string `json:"oldPath,omitempty"`
+	Status  string `json:"status"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	Binary  bool   `json:"binary,omitempty"`
+}
+
+// report gathers a diff. All of it stays something that git apply takes: the list
+// and decoded text come before the patch, which is cut only between hunks.
+type report struct {
+	*request
+	files                 []fileFact
+	total, added, removed int
+	listed, incomplete    int
+	list, decoded, patch  strings.Builder
+	// whole is every patch, kept in memory only until it outgrows a result.
+	whole   strings.Builder
+	spill   *os.File
+	spilled int
+}
+
+const (
+	maxListBytes = 8000
+	maxSpill     = 256 << 20
+)
+
+func showChanges(r *request, args changesArgs) (answer reply, err error) {
+	since := clip(strings.TrimSpace(args.Since), 100)
+	if strings.EqualFold(since, "open") {
+		since = "open"
+	}
+	rep := &report{request: r, files: []fileFact{}}
+	review, err := r.ws.Checkpoints.Review(r.ctx, r.actor(), since, rep.add)
+	if rep.spill != nil {
+		err = errors.Join(err, rep.spill.Close())
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	when := map[string]string{"": "the last review or the opening", "open": "the workspace was opened"}[since]
+	if when == "" {
+		when = since
+	}
+	answer = reply{facts: map[string]any{"files": rep.files}, head: "No changes since " + when + "."}
+	if rep.total > 0 {
+		answer.head = fmt.Sprintf("%s changed, +%d -%d:\n%s", count(rep.total, "file"), rep.added, rep.removed,
+			strings.TrimSuffix(rep.list.String(), "\n")+more(rep.total-rep.listed))
+		answer.body = rep.decoded.String() + "\n" + rep.patch.String()
+	}
+	if len(review.Revealed) > 0 {
+		answer.note("No longer ignored, so new or not: %s", r.pathList(review.Revealed))
+	}
+	if review.Off != "" {
+		answer.note("Only what file tools changed is shown: %s.", review.Off)
+	}
+	if rep.spill != nil {
+		what := "the whole diff"
+		if rep.spilled > maxSpill {
+			what = "its first 256 MiB"
+		}
+		answer.note("The diff below is incomplete for %s; read %s for %s.", count(rep.incomplete, "file"), rep.spill.Name(), what)
+		answer.facts["outputFile"] = rep.spill.Name()
+	}
+	return answer, nil
+}
+
+func (rep *report) add(file checkpoints.FileDiff) error {
+	if file.Path = rep.ws.Show(file.Path); file.OldPath != "" {
+		file.OldPath = rep.ws.Show(file.OldPath)
+	}
+	patch := file.Patch(true)
+	rep.total, rep.added, rep.removed = rep.total+1, rep.added+patch.Added, rep.removed+patch.Removed
+	if len(rep.files) < maxListedFacts {
+		status := map[byte]string{'A': "added", 'M': "modified", 'D': "deleted", 'R': "renamed"}[file.Status]
+		rep.files = append(rep.files, fileFact{file.Path, file.OldPath, status, patch.Added, patch.Removed, patch.Binary})
+	}
+	if rep.list.Len() < maxListBytes {
+		rep.listed++
+		rep.list.WriteString(listLine(file, patch))
+	}
+	text, into := patch.Text, &rep.patch
+	if patch.Decoded != "" {
+		// The indent keeps git apply from taking it for a patch.
+		text, into = "\n"+quoted(file.Path)+", decoded:\n  "+strings.ReplaceAll(strings.TrimSuffix(patch.Decoded, "\n"), "\n", "\n  ")+"\n", &rep.decoded
+	}
+	room := maxBody - maxListBytes/2 - rep.patch.Len() - rep.decoded.Len()
+	if len(text) <= room {
+		into.WriteString(text)
+	} else {
+		rep.incomplete++
+		into.WriteString(firstHunks(text, room))
+	}
+	return rep.keep(text)
+}
+
+func listLine(file checkpoints.FileDiff, patch checkpoints.Patch) string {
+	line := string(file.Status) + " " + quoted(file.Path)
+	if file.OldPath != "" {
+		line += " (from " + quoted(file.OldPath) + ")"
+	}
+	if patch.Added+patch.Removed > 0 {
+		line += fmt.Sprintf(" +%d -%d", patch.Added, patch.Removed)
+	}
+	if patch.Remark != "" {
+		line += " (" + patch.Remark + ")"
+	}
+	return line + "\n"
+}
+
+// firstHunks returns as many whole hunks of one file's patch as fit, with its header.
+func firstHunks(patch string, size int) string {
+	const mark = "\n@@ -"
+	start := cut(patch, max(size, 0))
+	if last := strings.LastIndex(start, mark); last > strings.Index(start, mark) {
+		return start[:last+1]
+	}
+	return ""
+}
+
+// keep adds text to the whole diff, which goes to a file once the result cannot hold it.
+func (rep *report) keep(text string) (err error) {
+	if rep.incomplete == 0 {
+		rep.whole.WriteString(text)
+		return nil
+	}
+	if rep.spill == nil {
+		if rep.spill, err = rep.ws.CreateOutput("changes-*.diff"); err != nil {
+			return err
+		}
+		text = rep.whole.String() + text
+	}
+	if rep.spilled <= maxSpill {
+		_, err = rep.spill.WriteString(text)
+		rep.spilled += len(text)
+	}
+	return err
+}

@@ -1,0 +1,133 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agentic/agentic/workspace"
+)
+
+func listWorkspacesTool() tool {
+	return tool{
+		name: "list_workspaces", title: "List workspaces", effect: reads, global: true, modes: assistantModes(),
+		description: "List open workspaces, newest first, with their running sessions.",
+		handler:     handle(listWorkspaces),
+	}
+}
+
+type workspaceFact struct {
+	ID       string `json:"workspaceId"`
+	Root     string `json:"root"`
+	Mode     string `json:"mode"`
+	Source   string `json:"source,omitempty"`
+	Sessions []int  `json:"sessions"`
+}
+
+// maxIdleCheckouts bounds the list, since every chat leaves a checkout's id behind.
+const maxIdleCheckouts = 30
+
+func listWorkspaces(r *request, _ struct{}) (reply, error) {
+	all, err := r.workspaces.List(r.call.HostRoots)
+	if err != nil {
+		return reply{}, err
+	}
+	var lines []string
+	facts, idle := []workspaceFact{}, 0
+	for _, w := range all {
+		running := r.shell.Sessions(w.ID)
+		if w.Mode == workspace.Checkout && len(running) == 0 {
+			if idle++; idle > maxIdleCheckouts {
+				continue
+			}
+		}
+		fact := workspaceFact{ID: w.ID, Root: w.Root, Mode: w.Mode, Source: w.Source, Sessions: []int{}}
+		line := fmt.Sprintf("%s %s %s", w.ID, w.Mode, quoted(w.Root))
+		if w.Source != "" {
+			line += " of " + quoted(w.Source)
+		}
+		lines = append(lines, line+", opened "+w.Opened.UTC().Format(time.RFC3339))
+		for _, s := range running {
+			lines, fact.Sessions = append(lines, fmt.Sprintf("  session %d: %s", s.ID, oneLine(s.Command, 100))), append(fact.Sessions, s.ID)
+		}
+		facts = append(facts, fact)
+	}
+	if idle > maxIdleCheckouts {
+		lines = append(lines, fmt.Sprintf("[Not listed: %s without sessions.]", count(idle-maxIdleCheckouts, "older checkout")))
+	}
+	if len(all) == 0 {
+		lines = append(lines, "No workspace is open.")
+	}
+	return reply{body: strings.Join(lines, "\n"), facts: map[string]any{"workspaces": facts}}, nil
+}
+
+type mergeArgs struct {
+	DryRun bool `arg:"dryRun" doc:"Only report what would happen"`
+}
+
+func worktreeMergeTool() tool {
+	return tool{
+		name: "worktree_merge", title: "Merge a worktree", effect: writes, modes: assistantModes(),
+		description: "Merge a worktree's work, committed or not, into the files of its source checkout. A conflict changes nothing. Repeatable.",
+		handler:     handle(worktreeMerge),
+	}
+}
+
+func worktreeMerge(r *request, args mergeArgs) (reply, error) {
+	merged, err := r.ws.Merge(r.ctx, r.actor(), args.DryRun)
+	if err != nil {
+		answer, paths := reply{}, []string{}
+		for _, conflict := range merged.Conflicts {
+			conflict.Path = r.ws.Show(conflict.Path)
+			answer.body, paths = answer.body+"\n"+conflict.String(), append(paths, conflict.Path)
+		}
+		if len(paths) > 0 {
+			answer.facts = map[string]any{"conflicts": paths}
+		}
+		return answer, err
+	}
+	answer := reply{step: merged.Step, elsewhere: true}
+	switch source := quoted(r.ws.Source); {
+	case len(merged.Changes) == 0:
+		answer.head = "Nothing to merge: " + source + " has all of the work."
+	case args.DryRun:
+		answer.head = "Would merge cleanly into " + source + ": " + r.changeList(merged.Changes, 100)
+	default:
+		answer.head = "Merged into " + source + ", where the undo point applies. Nothing was staged or committed."
+	}
+	if len(merged.Combined) > 0 {
+		answer.note("Changed on both sides, and combined: %s", r.pathList(merged.Combined))
+	}
+	if len(merged.Left) > 0 {
+		answer.note("Not merged (over 32 MiB or unreadable): %s", r.pathList(merged.Left))
+	}
+	if len(merged.Ignored) > 0 {
+		answer.note("Not merged (ignored by Git): %s", r.pathList(merged.Ignored))
+	}
+	return answer, nil
+}
+
+type closeArgs struct {
+	Force bool `arg:"force" doc:"Save unmerged work on a branch, and close"`
+}
+
+func closeWorkspaceTool() tool {
+	return tool{
+		name: "close_workspace", title: "Close a workspace", effect: records, destructive: true, modes: assistantModes(),
+		description: "Close a workspace and end its sessions. A worktree is removed, but not while it has unmerged work.",
+		handler:     handle(closeWorkspace),
+	}
+}
+
+func closeWorkspace(r *request, args closeArgs) (reply, error) {
+	ended := len(r.shell.Sessions(r.ws.ID))
+	notes, err := r.ws.Close(r.ctx, r.actor(), args.Force, func() { r.endSessions(r.ws.ID) })
+	if err != nil {
+		return reply{}, err
+	}
+	answer := reply{head: "Closed " + r.ws.ID + ".", notes: notes}
+	if ended > 0 {
+		answer.head += " Ended " + count(ended, "session") + "."
+	}
+	return answer, nil
+}

@@ -1,0 +1,154 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gitcli"
+)
+
+// Merge brings a worktree's work into its source. A conflict changes nothing,
+// and is both in the result and the error.
+func (w *Workspace) Merge(ctx context.Context, actor checkpoints.Actor, dryRun bool) (checkpoints.Merged, error) {
+	if w.Mode != Worktree {
+		return checkpoints.Merged{}, fault.New(fault.InvalidArgument, "workspace %s is a checkout, so there is nothing to merge", w.ID).
+			Hint("Its changes are in %s already. Only a worktree merges.", w.Top)
+	}
+	merged, err := w.Checkpoints.Merge(ctx, actor, w.Source, dryRun)
+	if err == nil && len(merged.Conflicts) > 0 {
+		err = fault.New(fault.Conflict, "the work conflicts with %s, so nothing was merged", w.Source).
+			Hint("Make each region read the same on both sides, or take the worktree's change back there, and merge again.")
+	}
+	return merged, err
+}
+
+// Close forgets a workspace and removes its worktree, if it has one. Unless
+// forced, it refuses while that holds unmerged work; with force it saves the
+// work first. It calls stop, to end the workspace's commands, once it will go ahead.
+// The notes tell where things went.
+func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bool, stop func()) (notes []string, err error) {
+	if _, statErr := os.Lstat(w.Top); w.Mode != Worktree || errors.Is(statErr, fs.ErrNotExist) {
+		stop()
+		return nil, w.registry.forget(w)
+	}
+	if !force {
+		if err := w.requireMerged(ctx, actor); err != nil {
+			return nil, err
+		}
+	}
+	stop()
+	// A command may have written since the first look.
+	unmerged := w.requireMerged(ctx, actor)
+	if unmerged != nil && !force || ctx.Err() != nil {
+		return nil, errors.Join(unmerged, ctx.Err())
+	}
+	notes, err = w.preserve(ctx, actor, unmerged != nil)
+	if err == nil {
+		err = w.registry.dropWorktree(w.record)
+	}
+	if err != nil && !force {
+		return nil, fault.New(fault.CodeOf(err), "cannot remove the worktree %s: %w", w.Top, err).
+			Hint("Use force to close the workspace and leave the folder where it is.")
+	}
+	if err != nil {
+		notes = append(notes, fmt.Sprintf("The folder stays at %s, because %s. `git worktree remove --force` deletes it.", w.Top, err))
+	}
+	return notes, errors.Join(w.registry.forget(w), w.registry.engine.Release(w.Checkpoints))
+}
+
+func (w *Workspace) requireMerged(ctx context.Context, actor checkpoints.Actor) error {
+	merged, err := w.Checkpoints.Merge(ctx, actor, w.Source, true)
+	if err != nil {
+		return err
+	}
+	var names, reasons []string
+	for _, c := range merged.Conflicts {
+		names = append(names, w.Show(c.Path))
+	}
+	for _, c := range merged.Changes {
+		names = append(names, w.Show(c.Path))
+	}
+	for _, name := range merged.Left {
+		names = append(names, w.Show(name))
+	}
+	if len(names) > 10 {
+		names = append(names[:10], fmt.Sprintf("and %d more", len(names)-10))
+	}
+	if len(names) > 0 {
+		reasons = append(reasons, "changes ("+strings.Join(names, ", ")+")")
+	}
+	// Commits count as merged once a branch has them, or a merge has brought their files over.
+	args := []string{"rev-list", "--count", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes", w.record.Base}
+	if merged.Commit != "" {
+		args = append(args, merged.Commit)
+	}
+	out, err := w.registry.git.Run(ctx, w.Top, args...)
+	if err != nil {
+		return err
+	}
+	if commits, _ := strconv.Atoi(strings.TrimSpace(string(out))); commits > 0 {
+		reasons = append(reasons, fmt.Sprintf("commits (%d)", commits))
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	return fault.New(fault.Conflict, "the worktree has unmerged %s, so it was not closed", strings.Join(reasons, " and ")).
+		Hint("Merge it first, or use force to save the work on a branch and close.")
+}
+
+// preserve saves what removing the worktree would lose. After an error the folder must stay.
+func (w *Workspace) preserve(ctx context.Context, actor checkpoints.Actor, unmerged bool) (notes []string, err error) {
+	strays, err := w.Checkpoints.Strays(ctx, actor)
+	if err != nil {
+		return nil, err
+	}
+	if len(strays) > 0 {
+		dir := w.Top + ".saved"
+		if err := copyAll(w.Top, dir, strays); err != nil {
+			return nil, err
+		}
+		notes = append(notes, fmt.Sprintf("Ignored and oversized files that were changed there (%d) are in %s.", len(strays), dir))
+	}
+	if !unmerged {
+		return notes, nil
+	}
+	branch := "agentic/" + w.ID
+	if err := w.saveBranch(ctx, branch); err != nil {
+		return notes, err
+	}
+	notes = append(notes, fmt.Sprintf("The unmerged work is on the branch %s. To get it back, open a worktree with that baseRef, or run `git merge %[1]s` in %s.",
+		branch, w.Source))
+	staged, err := w.registry.git.Run(ctx, w.Top, "ls-files", "-z", "--stage")
+	for line := range strings.SplitSeq(string(staged), "\x00") {
+		if _, name, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, "160000 ") && gitcli.At(filepath.Join(w.Top, name)) != nil {
+			return notes, fmt.Errorf("a branch cannot hold its nested repository %s", name)
+		}
+	}
+	return notes, err
+}
+
+func (w *Workspace) saveBranch(ctx context.Context, branch string) (err error) {
+	git := func(args ...string) string {
+		var out []byte
+		if err == nil {
+			out, err = w.registry.git.Run(ctx, w.Top, args...)
+		}
+		return strings.TrimSpace(string(out))
+	}
+	commit, committed := git("rev-parse", "HEAD"), git("rev-parse", "HEAD^{tree}")
+	git("add", "--all", "--sparse")
+	if tree := git("write-tree"); tree != committed {
+		commit = git("-c", "user.name=Agentic", "-c", "user.email=agentic@localhost",
+			"commit-tree", "--no-gpg-sign", "-p", commit, "-m", "Save the unmerged work of "+w.ID, tree)
+	}
+	git("update-ref", "refs/heads/"+branch, commit)
+	return err
+}
