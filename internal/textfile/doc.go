@@ -92,6 +92,10 @@ func (d *Doc) Rewrite(content string) ([]byte, error) {
 	if d.codec.bom != "" && !strings.HasPrefix(d.Text, "\uFEFF") {
 		content = strings.TrimPrefix(content, "\uFEFF")
 	}
+	// Plain text with LF endings has nothing to keep that content lacks.
+	if d.codec.name == "" && !strings.Contains(d.Text, "\r") && !strings.Contains(content, "\r") {
+		return d.Splice([]Splice{{0, len(d.Text), content}})
+	}
 	s := newSplicer(d.Text)
 	s.replace(span{0, len(s.text)}, newPlan(s.text, s.accept(content)))
 	return d.Splice(s.splices)
@@ -121,7 +125,7 @@ func (d *Doc) encode(dst []byte, text string) ([]byte, error) {
 			Hint("Replace its last character (shown as \uFFFD) too.")
 	}
 	for _, r := range text {
-		ok := true
+		var ok bool
 		if d.codec.width == 1 && r < utf8.RuneSelf {
 			dst = append(dst, byte(r))
 		} else if dst, ok = d.codec.write(dst, r); !ok {

@@ -173,7 +173,7 @@ func FuzzEdit(f *testing.F) {
 }
 
 func BenchmarkEdit(b *testing.B) {
-	for _, n := range []int{1000, 100_000, 1_000_000} {
+	for _, n := range []int{900, 90_000, 900_000} {
 		raw := []byte(strings.ReplaceAll(numbered(n), "\n", "\r\n"))
 		for _, c := range []struct {
 			name string
