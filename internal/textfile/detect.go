@@ -96,6 +96,6 @@ func wholeRunes(raw []byte) []byte {
 }
 
 func binaryFile() error {
-	return fault.New(fault.BinaryFile, "the file is binary, not text (it has NUL or control bytes, or is a PDF)").
+	return fault.New(fault.BinaryFile, "the file is binary, not text").
 		Hint("Inspect or change it with a command, such as file or xxd.")
 }
