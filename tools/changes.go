@@ -64,7 +64,7 @@ func showChanges(r *request, args changesArgs) (answer reply, err error) {
 	if err != nil {
 		return reply{}, err
 	}
-	when := map[string]string{"": "the last review or the opening", "open": "the workspace was opened"}[since]
+	when := map[string]string{"": "last shown", "open": "the workspace was opened"}[since]
 	if when == "" {
 		when = since
 	}
@@ -103,7 +103,7 @@ func (rep *report) add(file checkpoints.FileDiff) error {
 	}
 	if rep.list.Len() < maxListBytes {
 		rep.listed++
-		rep.list.WriteString(listLine(file, patch))
+		rep.list.WriteString(quoted(file.Line(patch)) + "\n")
 	}
 	text, into := patch.Text, &rep.patch
 	if patch.Decoded != "" {
@@ -118,20 +118,6 @@ func (rep *report) add(file checkpoints.FileDiff) error {
 		into.WriteString(firstHunks(text, room))
 	}
 	return rep.keep(text)
-}
-
-func listLine(file checkpoints.FileDiff, patch checkpoints.Patch) string {
-	line := string(file.Status) + " " + quoted(file.Path)
-	if file.OldPath != "" {
-		line += " (from " + quoted(file.OldPath) + ")"
-	}
-	if patch.Added+patch.Removed > 0 {
-		line += fmt.Sprintf(" +%d -%d", patch.Added, patch.Removed)
-	}
-	if patch.Remark != "" {
-		line += " (" + patch.Remark + ")"
-	}
-	return line + "\n"
 }
 
 // firstHunks returns as many whole hunks of one file's patch as fit, with its header.

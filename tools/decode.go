@@ -94,7 +94,7 @@ func (d *decoder) object(given map[string]any, into reflect.Value, prefix string
 			value = inlined(given, a.kind.Elem())
 		}
 		// Hosts that must fill in every argument send "" for those they do not mean.
-		if value == nil || value == "" && (a.kind.Kind() != reflect.String || a.enum != nil) {
+		if value == nil || value == "" && (a.kind.Kind() != reflect.String || len(a.enum) > 0) {
 			if a.required {
 				return fmt.Errorf("%s%s is required", prefix, a.name)
 			}
@@ -183,7 +183,7 @@ func setScalar(a argument, value any, into reflect.Value, name string) error {
 	default:
 		return fmt.Errorf("%s must be %s, not %s", name, want, describeValue(value))
 	}
-	if into.Kind() == reflect.String && a.enum == nil {
+	if into.Kind() == reflect.String && len(a.enum) == 0 {
 		into.SetString(text)
 		return nil
 	}

@@ -154,8 +154,10 @@ func (e excerpt) String() string {
 	if e.Clipped > 0 {
 		facts = append(facts, "long lines are clipped, and read alone show more")
 	}
-	if e.Encoding != "" {
-		facts = append(facts, "encoding "+e.Encoding+", which changes keep")
+	if strings.Contains(e.Encoding, "UTF-8") {
+		facts = append(facts, e.Encoding+", which changes keep")
+	} else if e.Encoding != "" {
+		facts = append(facts, "not UTF-8 but "+e.Encoding+", which changes keep")
 	}
 	if e.hash != "" {
 		facts = append(facts, "hash "+e.hash)

@@ -109,6 +109,7 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 	if !r.tool.global {
 		if r.ws, err = r.workspaces.Get(r.ctx, clip(id, 100), r.call.HostRoots); err != nil {
 			if fault.CodeOf(err) == fault.UnknownWorkspace {
+				r.endSessions(id) // another process may have closed it
 				err = fault.New(fault.UnknownWorkspace, "%w", err).Hint("%s", r.say("«open_workspace|Call open_workspace, and use the id that it returns.»"))
 			}
 			return answer, err
@@ -125,7 +126,7 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 // record adds the call to the log that the person can read.
 func (r *request) record(started time.Time, answer reply, err error) {
 	entry := state.Call{
-		Folder: r.ws.Top, Workspace: r.ws.ID, At: started, Tool: r.tool.name, Summary: r.summary,
+		Workspace: r.ws.ID, At: started, Tool: r.tool.name, Summary: r.summary,
 		Outcome: answer.outcome, Checkpoint: answer.step.Checkpoint,
 	}
 	if err != nil {
@@ -137,7 +138,13 @@ func (r *request) record(started time.Time, answer reply, err error) {
 	}
 	entry.Changed = strings.Join(changed, "\x00")
 	// The call has had its effect, and its checkpoint is stored, so the model must still hear of it.
-	if err := r.db.LogCall(entry); err != nil {
-		r.log.Error("cannot log a call", "tool", r.tool.name, "error", err)
+	folders := []string{r.ws.Top}
+	if answer.elsewhere && entry.Checkpoint != "" {
+		folders = append(folders, r.ws.Source)
+	}
+	for _, entry.Folder = range folders {
+		if err := r.db.LogCall(entry); err != nil {
+			r.log.Error("cannot log a call", "tool", r.tool.name, "error", err)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bo
 		return nil, w.registry.forget(w)
 	}
 	if !force {
-		if err := w.requireMerged(ctx, actor); err != nil {
+		if err := cmp.Or(w.requireIdle(), w.requireMerged(ctx, actor)); err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +52,7 @@ func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bo
 		return nil, errors.Join(unmerged, ctx.Err())
 	}
 	notes, err = w.preserve(ctx, actor, unmerged != nil)
-	if err == nil {
+	if err = cmp.Or(err, w.requireIdle()); err == nil {
 		err = w.registry.dropWorktree(w.record)
 	}
 	if err != nil && !force {
@@ -62,6 +63,18 @@ func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bo
 		notes = append(notes, fmt.Sprintf("The folder stays at %s, because %s. `git worktree remove --force` deletes it.", w.Top, err))
 	}
 	return notes, errors.Join(w.registry.forget(w), w.registry.engine.Release(w.Checkpoints))
+}
+
+// requireIdle fails while a command that closing would not end runs in the folder.
+func (w *Workspace) requireIdle() error {
+	running, err := w.registry.db.Unfinished(w.Top)
+	for _, record := range running {
+		if record.PID != os.Getpid() || record.Workspace != w.ID {
+			return fault.New(fault.Conflict, "%q is still running in the worktree, under the server with process id %d", record.Description, record.PID).
+				Hint("End it first, or use force to close the workspace and leave the folder where it is.")
+		}
+	}
+	return err
 }
 
 func (w *Workspace) requireMerged(ctx context.Context, actor checkpoints.Actor) error {

@@ -147,7 +147,7 @@ func (r *Registry) outputRoot() string { return filepath.Join(r.stateDir, "outpu
 func (r *Registry) workspace(record state.Workspace) *Workspace {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.live[record.ID] == nil {
+	if r.live[record.ID] == nil || record.ID == "" {
 		prefix, _ := relative(record.Folder, record.Root)
 		r.live[record.ID] = &Workspace{
 			ID: record.ID, Root: record.Root, Top: record.Folder, Mode: record.Mode, Source: record.Source, Opened: record.Opened,

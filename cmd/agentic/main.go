@@ -27,7 +27,10 @@ Have your host start "agentic stdio".`,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	root.SetVersionTemplate("agentic {{.Version}}\n")
-	root.AddCommand(stdioCommand(), versionCommand())
+	root.AddCommand(
+		stdioCommand(), versionCommand(),
+		diffCommand(), logCommand(), undoCommand(), checkpointsCommand(), workspacesCommand(), gcCommand(),
+	)
 
 	command, err := root.ExecuteC()
 	if err == nil {

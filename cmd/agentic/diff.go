@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/fault"
+)
+
+func diffCommand() *cobra.Command {
+	var since string
+	var stat bool
+	command := &cobra.Command{
+		Use:   "diff",
+		Short: "Show what has changed since the workspace was opened",
+		Long: `Show what has changed since the workspace was opened, as a patch that git apply takes.
+It needs no Git repository, and does not move the agent's review point.`,
+		Example: "  agentic diff\n  agentic diff --stat --since cp_k3x9q2mz7a",
+		Args:    cobra.NoArgs,
+		RunE:    atDesk(func(d *desk, _ []string) error { return d.diff(since, stat) }),
+	}
+	command.Flags().StringVar(&since, "since", "open", "compare with a `checkpoint` instead")
+	command.Flags().BoolVar(&stat, "stat", false, "list the files, without their lines")
+	addWorkspaceFlag(command)
+	return command
+}
+
+func (d *desk) diff(since string, stat bool) error {
+	w, err := d.workspace()
+	if err != nil {
+		return err
+	}
+	if since == "" || since == "open" && w.ID == "" {
+		return fault.New(fault.InvalidArgument, "there is no open workspace or checkpoint to compare %s with", w.Top).
+			Hint("Give --since a checkpoint from `agentic checkpoints`.")
+	}
+	// A pager that is left open must not hold the lock, so nothing is printed under it.
+	var out strings.Builder
+	review, err := w.Checkpoints.Review(d.ctx, d.actor(w.ID, "diff", ""), since, func(file checkpoints.FileDiff) error {
+		patch := file.Patch(false)
+		if stat || patch.Text == "" {
+			out.WriteString(visible(file.Line(patch)) + "\n")
+		}
+		if !stat {
+			d.writePatch(&out, patch)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if fmt.Fprint(d.out, out.String()); out.Len() == 0 {
+		d.tell("No changes.")
+	}
+	d.tellFiles("No longer ignored, so new or not", review.Revealed)
+	if review.Off != "" {
+		d.tell("Only what file tools changed is shown: %s.", review.Off)
+	}
+	return nil
+}
+
+func (d *desk) writePatch(out *strings.Builder, patch checkpoints.Patch) {
+	text, indent := patch.Text, ""
+	if text == "" {
+		text, indent = patch.Decoded, "  " // so that git apply passes over it
+	}
+	header := patch.Text != ""
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		color := map[byte]string{'+': green, '-': red, '@': cyan}[(line + " ")[0]]
+		if header = header && color != cyan || strings.HasPrefix(line, "diff --git "); header {
+			color = bold
+		}
+		if d.terminal {
+			cells := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
+			for i, cell := range cells {
+				cells[i] = visible(cell)
+			}
+			line = strings.Join(cells, "\t")
+		}
+		out.WriteString(indent + d.paint(color, line) + "\n")
+	}
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/fault"
+)
+
+func undoCommand() *cobra.Command {
+	var options checkpoints.UndoOptions
+	command := &cobra.Command{
+		Use:   "undo",
+		Short: "Take back the agent's last step",
+		Long: `Take back the last call that changed files here, and touch no other file. Repeat it to go further back.
+
+What you have changed since in the same files is kept if it merges; otherwise undo stops and
+says where. Changes seen while a session ran may be yours, so they need --uncertain.`,
+		Example: "  agentic undo\n  agentic undo --workspace ws_k3x9q2mz7a",
+		Args:    cobra.NoArgs,
+		RunE:    atDesk(func(d *desk, _ []string) error { return d.undo(options) }),
+	}
+	command.Flags().BoolVar(&options.Uncertain, "uncertain", false, "also take back changes that were seen while a session ran")
+	command.Flags().BoolVarP(&options.Force, "force", "f", false, "also on another branch, and over later changes that conflict")
+	addWorkspaceFlag(command)
+	return command
+}
+
+func (d *desk) undo(options checkpoints.UndoOptions) error {
+	w, err := d.workspace()
+	if err != nil {
+		return err
+	}
+	options.Workspace = d.named
+	undone, err := w.Checkpoints.Undo(d.ctx, options)
+	d.tellFiles("Passed over changes seen while a session ran, which may be yours (--uncertain takes them back)", undone.Passed)
+	if err != nil {
+		return err
+	}
+	if undone.Of.ID == "" {
+		return fault.New(fault.NotFound, "there is nothing to undo in %s", w.Top)
+	}
+	about := undone.Of.Tool + " " + brief(undone.Of.Description)
+	d.print("Undid %s, from %s:", strings.TrimSpace(about), clock(undone.Of.Created))
+	d.changes(undone.Changes)
+	d.tellFiles("Merged with later changes", undone.Combined)
+	d.tellFiles("Left as they are (over 32 MiB or unreadable)", undone.Left)
+	if undone.Checkpoint != "" {
+		d.tell("To redo: agentic checkpoints restore %s", undone.Checkpoint)
+	}
+	return d.logStep(w.Top, "undo", about, undone.Step)
+}

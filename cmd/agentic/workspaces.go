@@ -1,0 +1,141 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/workspace"
+)
+
+func workspacesCommand() *cobra.Command {
+	var asJSON, dryRun, force bool
+	command := &cobra.Command{
+		Use:     "workspaces",
+		Short:   "List open workspaces, newest first",
+		Example: "  agentic workspaces\n  agentic workspaces merge ws_k3x9q2mz7a",
+		Args:    cobra.NoArgs,
+		RunE:    atDesk(func(d *desk, _ []string) error { return d.workspaces(asJSON) }),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addWorkspaceFlag(command)
+
+	merge := &cobra.Command{
+		Use:     "merge [ID]",
+		Short:   "Merge a worktree's work into the files of its source",
+		Example: "  agentic workspaces merge ws_k3x9q2mz7a --dry-run",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    atDesk(func(d *desk, args []string) error { return d.merge(args, dryRun) }),
+	}
+	merge.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would happen")
+
+	closing := &cobra.Command{
+		Use:     "close [ID]",
+		Short:   "Close a workspace, and remove its worktree",
+		Example: "  agentic workspaces close ws_k3x9q2mz7a",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    atDesk(func(d *desk, args []string) error { return d.close(args, force) }),
+	}
+	closing.Flags().BoolVarP(&force, "force", "f", false, "save unmerged work on a branch, and close")
+	command.AddCommand(merge, closing)
+	return command
+}
+
+type workspaceEntry struct {
+	ID       string    `json:"workspaceId"`
+	Root     string    `json:"root"`
+	Mode     string    `json:"mode"`
+	Source   string    `json:"source,omitempty"`
+	OpenedAt time.Time `json:"openedAt"`
+	Running  []string  `json:"running"`
+}
+
+func (d *desk) workspaces(asJSON bool) error {
+	all, err := d.registry.All()
+	if err != nil {
+		return err
+	}
+	entries := []workspaceEntry{}
+	var rows [][]string
+	for _, w := range all {
+		entry, where := workspaceEntry{w.ID, w.Root, w.Mode, w.Source, w.Opened, []string{}}, visible(w.Root)
+		if w.Source != "" {
+			where += " of " + visible(w.Source)
+		}
+		// What a killed server was running is finished first. A folder that is gone runs nothing.
+		if w.Checkpoints.Settle(d.ctx) == nil {
+			running, err := d.db.Unfinished(w.Top)
+			if err != nil {
+				return err
+			}
+			for _, record := range running {
+				if record.Workspace == w.ID {
+					entry.Running, where = append(entry.Running, record.Description), where+" [running: "+brief(record.Description)+"]"
+				}
+			}
+		}
+		entries, rows = append(entries, entry), append(rows, []string{w.ID, clock(w.Opened), w.Mode, where})
+	}
+	if asJSON {
+		return d.json(entries)
+	}
+	if len(rows) == 0 {
+		d.tell("No workspace is open.")
+	}
+	return d.table(rows)
+}
+
+// open returns the workspace that an argument, the flag or the current folder names.
+func (d *desk) open(args []string) (*workspace.Workspace, error) {
+	if len(args) > 0 {
+		d.named = args[0]
+	}
+	w, err := d.workspace()
+	if err == nil && w.ID == "" {
+		return nil, fault.New(fault.UnknownWorkspace, "no workspace is open in %s", w.Top).Hint("`agentic workspaces` lists those that are.")
+	}
+	return w, err
+}
+
+func (d *desk) merge(args []string, dryRun bool) error {
+	w, err := d.open(args)
+	if err != nil {
+		return err
+	}
+	merged, err := w.Merge(d.ctx, d.actor(w.ID, "worktree_merge", w.ID), dryRun)
+	for _, conflict := range merged.Conflicts {
+		for line := range strings.Lines(conflict.String()) {
+			d.print("%s", visible(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(merged.Changes) == 0:
+		d.print("Nothing to merge: %s has all of the work.", w.Source)
+	case dryRun:
+		d.print("Would merge cleanly into %s:", w.Source)
+	default:
+		d.print("Merged into %s:", w.Source)
+	}
+	d.changes(merged.Changes)
+	d.tellFiles("Changed on both sides, and combined", merged.Combined)
+	d.tellFiles("Not merged (over 32 MiB or unreadable)", merged.Left)
+	d.tellFiles("Not merged (ignored by Git)", merged.Ignored)
+	return d.logStep(w.Source, "workspaces merge", w.ID, merged.Step)
+}
+
+func (d *desk) close(args []string, force bool) error {
+	w, err := d.open(args)
+	if err != nil {
+		return err
+	}
+	notes, err := w.Close(d.ctx, d.actor(w.ID, "close", ""), force, func() {})
+	if err != nil {
+		return err
+	}
+	d.print("%s", strings.Join(append([]string{"Closed " + w.ID + "."}, notes...), "\n"))
+	return nil
+}
