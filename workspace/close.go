@@ -26,7 +26,7 @@ func (w *Workspace) Merge(ctx context.Context, actor checkpoints.Actor, dryRun b
 	merged, err := w.Checkpoints.Merge(ctx, actor, w.Source, dryRun)
 	if err == nil && len(merged.Conflicts) > 0 {
 		err = fault.New(fault.Conflict, "the work conflicts with %s, so nothing was merged", w.Source).
-			Hint("Make each region read the same on both sides, or take the worktree's change back there, and merge again.")
+			Hint("Make each region read the same on both sides (the source opens as a workspace too), or take one side's change back. Then merge again.")
 	}
 	return merged, err
 }

@@ -54,7 +54,7 @@ func (r *Registry) lastActive(records []state.Workspace) (state.Workspace, error
 	calls, err := r.db.Calls(records[0].Folder, "", 1000)
 	for _, call := range calls {
 		i := slices.IndexFunc(records, func(record state.Workspace) bool { return record.ID == call.Workspace })
-		if i >= 0 && call.Checkpoint != "" {
+		if i >= 0 && call.Workspace != "" && call.Checkpoint != "" {
 			return records[i], nil
 		}
 	}

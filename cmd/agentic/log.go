@@ -62,6 +62,9 @@ func (d *desk) log(limit int, asJSON bool) error {
 		}
 		if call.Changed != "" {
 			entry.Changed = strings.Split(call.Changed, "\x00")
+			if call.Summary == call.Changed {
+				what = ""
+			}
 			what += " -> " + joinSome(entry.Changed, 5) + " (undo point " + call.Checkpoint + ")"
 		}
 		entries, rows = append(entries, entry), append(rows, []string{clock(call.At), call.Workspace, call.Tool, strings.TrimSpace(what)})

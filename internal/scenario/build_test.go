@@ -43,7 +43,7 @@ var build = sync.OnceValue(func() error {
 		return err
 	}
 	args := []string{"build", "-buildvcs=false", "-ldflags=-s", "-o", binDir}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if racing() {
 		args = append(args, "-race")
 	}
 	command := exec.Command("go", append(args, "./cmd/agentic")...)
@@ -53,6 +53,11 @@ var build = sync.OnceValue(func() error {
 	}
 	return nil
 })
+
+func racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
 
 // goSettings lets go run in a scratch home without starting from cold caches.
 var goSettings = sync.OnceValues(func() ([]string, error) {

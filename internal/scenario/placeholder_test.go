@@ -35,7 +35,7 @@ var (
 		{kind: "ws", pattern: regexp.MustCompile(`\bws_[0-9a-z]+\b`)},
 		{kind: "cp", pattern: regexp.MustCompile(`\bcp_[0-9a-z]+\b`)},
 		{kind: "plan", pattern: regexp.MustCompile(`\bplan_[0-9a-z]+\b`)},
-		{kind: "session", pattern: regexp.MustCompile(`(?:[Ss]ession ID|sessionId"?[:=]?) ?([0-9]+)`)},
+		{kind: "session", pattern: regexp.MustCompile(`(?:[Ss]ession(?: ID)?|sessionId"?[:=]?|"sessions":\[) ?([0-9]+)`)},
 		{kind: "duration", pattern: regexp.MustCompile(`Wall time: ([0-9][0-9.a-zµ]*(?: (?:seconds?|m?s)\b)?)`), unnumbered: true},
 		{kind: "time", pattern: regexp.MustCompile(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?Z?`), unnumbered: true},
 	}
