@@ -48,12 +48,14 @@ func assistantModes() []string { return []string{config.ModeAssistant, config.Mo
 
 // catalogue is every tool, in the order in which hosts list them.
 func catalogue() []tool {
-	return []tool{
-		openWorkspaceTool(), readTool(), readManyTool(), writeTool(), editTool(), editDryRunTool(),
-		applyPatchTool(), bashTool(), execCommandTool(), writeStdinTool(), proposePlanTool(),
-		checkpointSaveTool(), checkpointListTool(), checkpointRestoreTool(), showChangesTool(),
-		listWorkspacesTool(), worktreeMergeTool(), closeWorkspaceTool(),
-	}
+	return slices.Concat(
+		[]tool{openWorkspaceTool(), readTool(), readManyTool()}, searchTools(), projectTools(), contextTools(),
+		[]tool{
+			writeTool(), editTool(), editDryRunTool(), applyPatchTool(), bashTool(), execCommandTool(), writeStdinTool(), proposePlanTool(),
+			checkpointSaveTool(), checkpointListTool(), checkpointRestoreTool(), showChangesTool(),
+			listWorkspacesTool(), worktreeMergeTool(), closeWorkspaceTool(),
+		},
+	)
 }
 
 // selected returns the tools that the settings turn on.

@@ -25,6 +25,7 @@ type Service struct {
 	workspaces *workspace.Registry
 	shell      *shell.Runner
 	sessions   sessions
+	caches     folderCaches
 }
 
 // New returns the service that cfg describes. It touches neither disk nor processes yet.

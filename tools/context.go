@@ -1,0 +1,3 @@
+package tools
+
+func contextTools() []tool { return nil }

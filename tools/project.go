@@ -1,0 +1,3 @@
+package tools
+
+func projectTools() []tool { return nil }

@@ -1,0 +1,3 @@
+package tools
+
+func searchTools() []tool { return nil }
