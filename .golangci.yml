@@ -74,7 +74,7 @@ linters:
         policy:
           files:
             - *row0
-            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,llm}}/**"
+            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,llm}}/**"
             - "!$test"
             - "!${config-path}/policy/**"
           deny: [{pkg: github.com/agentic/agentic/policy, desc: *why}]
@@ -102,6 +102,9 @@ linters:
         state:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/state/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/state, desc: *why}]
+        outline:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/outline/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/outline, desc: *why}]
         llm:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/llm/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/llm, desc: *why}]
@@ -111,7 +114,7 @@ linters:
           files:
             - *row0
             - *row1
-            - &row2 "${config-path}/{workspace,checkpoints,skills,internal/{shell,search,project,gateway,board,subagents,oauth,widgets,hosts}}/**"
+            - &row2 "${config-path}/{workspace,checkpoints,skills,internal/{shell,search,relevance,project,gateway,board,subagents,oauth,widgets,hosts}}/**"
             - "!$test"
             - "!${config-path}/workspace/**"
           deny: [{pkg: github.com/agentic/agentic/workspace, desc: *why}]
@@ -127,6 +130,9 @@ linters:
         search:
           files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/search/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/search, desc: *why}]
+        relevance:
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/relevance/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/relevance, desc: *why}]
         project:
           files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/project/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/project, desc: *why}]
