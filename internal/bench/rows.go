@@ -1,0 +1,231 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// subject is the file that is read and changed.
+	subject        = "src0/bench_subject.go"
+	peerPackage    = "@modelcontextprotocol/server-filesystem"
+	peerName       = "`server-filesystem`"
+	indexingByGit  = "`git add -A && git write-tree`"
+	subjectLines   = 400
+	subjectVersion = "const version = %d\n"
+)
+
+func subjectText(version int) []byte {
+	text := fmt.Appendf(nil, subjectVersion, version)
+	for i := range subjectLines - 1 {
+		text = fmt.Appendf(text, "func step%03d(a, b int) int { return a*%[1]d + b }\n", i)
+	}
+	return text
+}
+
+func (b *bench) server(env ...string) *exec.Cmd {
+	command := b.command(b.binary, "stdio", "--root", b.project)
+	command.Env = append(command.Env, append(env, "AGENTIC_TOOLS=+grep,+show_changes")...)
+	return command
+}
+
+// ready returns a client whose workspace has its first snapshot.
+func (b *bench) ready(env ...string) *client {
+	c := connect(b.server(env...))
+	c.call("open_workspace", args{"path": b.project}, "workspaceId")
+	c.call("checkpoint_save", args{}, "Saved")
+	return c
+}
+
+func (b *bench) measure() {
+	b.firstSnapshot()
+	c := b.ready()
+	defer c.close()
+	b.besideFilesystemServer(c)
+	b.compare(row{
+		name: "`bash` of `true`", peer: "`bash -c true`", target: 3,
+		ours:   func(int) float64 { return timed(func() { c.call("bash", args{"command": "true"}, "code 0") }) },
+		theirs: func(int) float64 { return timed(func() { check(b.command("bash", "-c", "true").Run()) }) },
+	})
+	b.besideGit(c)
+	b.besideRipgrep(c)
+	fmt.Printf("\nThe server ended with %.0f MB resident.\n", c.megabytes())
+
+	plain, size := connect(b.command(b.binary, "stdio")), 0
+	defer plain.close()
+	for _, tool := range plain.request("tools/list", args{}).Result.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
+	}
+	fmt.Printf("The default tools' names, descriptions and schemas take %d bytes (target: 12,000).\n", size)
+}
+
+func (b *bench) firstSnapshot() {
+	store := filepath.Join(b.scratch, "store")
+	var opening []float64
+	b.compare(row{
+		name: "First snapshot, with the opening", peer: "`git add -A` into an empty store", target: 0.5, slow: true,
+		ours: func(int) float64 {
+			check(os.RemoveAll(store))
+			b.exec("sync")
+			c := connect(b.server("AGENTIC_STATE_DIR=" + store))
+			defer c.close()
+			open := timed(func() { c.call("open_workspace", args{"path": b.project}, "workspaceId") })
+			opening = append(opening, open)
+			return open + timed(func() { c.call("checkpoint_save", args{}, "Saved") })
+		},
+		theirs: func(int) float64 {
+			check(os.RemoveAll(store))
+			b.exec("git", "init", "-q", "--bare", store)
+			b.exec("sync")
+			return timed(func() { b.exec("git", "--git-dir", store, "--work-tree", ".", "add", "-A") })
+		},
+	})
+	if len(opening) > 0 {
+		fmt.Printf("| Of that, `open_workspace` | %s ms | | | | |\n", figure(median(opening)))
+		check(os.RemoveAll(store))
+		b.exec("sync")
+	}
+}
+
+func (b *bench) besideFilesystemServer(c *client) {
+	if !slices.ContainsFunc([]string{"Start", "Idle memory", "`read`", "`edit`"}, b.only.MatchString) {
+		return
+	}
+	dir := filepath.Join(b.scratch, "peer")
+	if output, err := exec.Command("npm", "install", "--silent", "--prefix", dir, peerPackage).CombinedOutput(); err != nil {
+		fmt.Printf("| Not run: npm install %s: %v %s |\n", peerPackage, err, output)
+		return
+	}
+	peerCommand := func() *exec.Cmd {
+		command := b.command("node", filepath.Join(dir, "node_modules", peerPackage, "dist", "index.js"), b.project)
+		command.Stderr = nil
+		return command
+	}
+	start := func(command func() *exec.Cmd) func(int) float64 {
+		return func(int) float64 {
+			var started *client
+			defer func() { started.close() }()
+			return timed(func() { started = connect(command()) })
+		}
+	}
+	idle := func(command func() *exec.Cmd) func(int) float64 {
+		return func(int) float64 {
+			started := connect(command())
+			defer started.close()
+			started.request("tools/list", args{})
+			return started.megabytes()
+		}
+	}
+	ourCommand := func() *exec.Cmd { return b.server() }
+	b.compare(row{name: "Start, to the `initialize` reply", peer: peerName, target: 0.1, ours: start(ourCommand), theirs: start(peerCommand)})
+	b.compare(row{name: "Idle memory", peer: peerName, target: 0.33, unit: "MB", slow: true, ours: idle(ourCommand), theirs: idle(peerCommand)})
+
+	peer := connect(peerCommand())
+	defer peer.close()
+	read := func(c *client, tool string) func(int) float64 {
+		return func(int) float64 { return timed(func() { c.call(tool, args{"path": b.path(subject)}, "step398") }) }
+	}
+	version := 0
+	edit := func(c *client, tool string) func(int) float64 {
+		return func(int) float64 {
+			version++
+			edits := []args{{"oldText": fmt.Sprintf(subjectVersion, version-1), "newText": fmt.Sprintf(subjectVersion, version)}}
+			return timed(func() { c.call(tool, args{"path": b.path(subject), "edits": edits}, "+const version") })
+		}
+	}
+	// Node compiles hot code as it goes, so both sides get a run-up.
+	for round := range 200 {
+		read(peer, "read_text_file")(round)
+		read(c, "read")(round)
+	}
+	for round := range 50 {
+		edit(peer, "edit_file")(round)
+		edit(c, "edit")(round)
+	}
+	b.compare(row{name: "`read` of 400 lines", peer: "its `read_text_file`", target: 1, ours: read(c, "read"), theirs: read(peer, "read_text_file")})
+	b.compare(row{name: "`edit`, with its checkpoint", peer: "its `edit_file`", target: 1.5, ours: edit(c, "edit"), theirs: edit(peer, "edit_file")})
+}
+
+func (b *bench) besideGit(c *client) {
+	version := 1_000_000
+	change := func() {
+		version++
+		check(os.WriteFile(b.path(subject), subjectText(version), 0o644))
+	}
+	index := filepath.Join(b.scratch, "index")
+	b.exec("cp", ".git/index", index)
+	git := func(int) float64 {
+		change()
+		add, write := b.command("git", "add", "-A"), b.command("git", "write-tree")
+		add.Env = append(add.Env, "GIT_INDEX_FILE="+index)
+		write.Env = add.Env
+		return timed(func() {
+			check(add.Run())
+			check(write.Run())
+		})
+	}
+	git(0)
+	for _, tool := range [][2]string{{"checkpoint_save", "Saved"}, {"show_changes", "1 file changed"}} {
+		b.compare(row{name: "`" + tool[0] + "`, one file changed", peer: indexingByGit, target: 0.1, theirs: git, ours: func(int) float64 {
+			change()
+			return timed(func() { c.call(tool[0], args{}, tool[1]) })
+		}})
+	}
+}
+
+func (b *bench) besideRipgrep(c *client) {
+	if !b.only.MatchString("`grep`") {
+		return
+	}
+	if _, err := exec.LookPath("rg"); err != nil {
+		fmt.Printf("| Not run: %v |\n", err)
+		return
+	}
+	names := b.rareNames()
+	ripgrep := func(pattern func(int) string, flags ...string) func(int) float64 {
+		return func(round int) float64 {
+			return timed(func() { b.exec(slices.Concat([]string{"rg", "-n"}, flags, []string{pattern(round), "."})...) })
+		}
+	}
+	grep := func(c *client, pattern string, ignoreCase bool, want string) float64 {
+		return timed(func() { c.call("grep", args{"pattern": pattern, "ignoreCase": ignoreCase}, want) })
+	}
+	literal := func(round int) string { return names[2*round%len(names)] }
+	loose := func(round int) string { return `\b` + strings.ToLower(names[(2*round+1)%len(names)]) + `\w*` }
+	b.compare(row{name: "`grep`, the first", peer: "ripgrep", target: 2, slow: true, theirs: ripgrep(literal), ours: func(round int) float64 {
+		fresh := b.ready()
+		defer fresh.close()
+		return grep(fresh, literal(round), false, literal(round))
+	}})
+	grep(c, "step398", false, subject)
+	grep(c, "step397", false, subject)
+	b.compare(row{name: "`grep` for a new literal", peer: "ripgrep", target: 0.2, theirs: ripgrep(literal), ours: func(round int) float64 {
+		return grep(c, literal(round), false, literal(round))
+	}})
+	b.compare(row{name: "`grep` for a new expression, ignoring case", peer: "ripgrep", target: 0.2, theirs: ripgrep(loose, "-i"), ours: func(round int) float64 {
+		return grep(c, loose(round), true, ":")
+	}})
+}
+
+// rareNames returns identifiers of the tree, spread over it, such as a model would look for.
+func (b *bench) rareNames() []string {
+	files := strings.Split(strings.TrimSpace(b.exec("rg", "--files", "--sort=path", "-g", "*.{go,c,rs,py,ts,js,java}", ".")), "\n")
+	declared := regexp.MustCompile(`(?m)^(?:func|def|fn|function|static int) (\w{12,})\(`)
+	var names []string
+	for i := 0; i < len(files); i += max(len(files)/(8*b.rounds), 1) {
+		text, err := os.ReadFile(b.path(files[i]))
+		check(err)
+		if found := declared.FindSubmatch(text); found != nil && !slices.Contains(names, string(found[1])) {
+			names = append(names, string(found[1]))
+		}
+	}
+	if len(names) == 0 {
+		check(fmt.Errorf("no function names were found to search for"))
+	}
+	return names
+}
