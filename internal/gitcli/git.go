@@ -21,6 +21,8 @@ import (
 type Git struct {
 	// Environ is the user's environment, in the form of os.Environ.
 	Environ []string
+	// Start, if set, starts git in place of cmd.Start, so that it can be confined.
+	Start func(cmd *exec.Cmd) error
 }
 
 // A repository's own configuration must not start programs in the server's
@@ -54,7 +56,13 @@ func (g Git) Run(ctx context.Context, dir string, args ...string) ([]byte, error
 	cmd.WaitDelay = 2 * time.Second
 	detach(cmd)
 
-	err = cmd.Run()
+	start := g.Start
+	if start == nil {
+		start = (*exec.Cmd).Start
+	}
+	if err = start(cmd); err == nil {
+		err = cmd.Wait()
+	}
 	switch {
 	case err == nil:
 		return stdout.Bytes(), nil

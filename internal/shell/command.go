@@ -53,10 +53,12 @@ func (spec *Spec) prepare(env *environment) (p program, s streams, err error) {
 			return p, s, err
 		}
 	}
-	extra := append([]string{"PWD=" + p.dir}, spec.Env...)
+	p.sandbox = spec.Sandbox
+	own := append(spec.Sandbox.Env(), spec.Env...)
+	extra := append([]string{"PWD=" + p.dir}, own...)
 	switch {
 	case spec.Login && isPOSIX(shell):
-		extra = append(extra, afterLoginName+"="+env.afterLogin(spec.Env))
+		extra = append(extra, afterLoginName+"="+env.afterLogin(own))
 		command = `eval "$` + afterLoginName + `"; ` + command
 	case command[0] == '-' || command[0] == '+':
 		command = " " + command // or the shell would take it for an option

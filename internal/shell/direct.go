@@ -17,7 +17,13 @@ type direct struct {
 func (d *direct) warm() error { return nil }
 
 func (d *direct) launch(owner string, p program, files []*os.File) (child, error) {
-	process, g, err := startGroup(p, files)
+	var process *os.Process
+	var g *group
+	err := p.sandbox.Spawn(p.path, p.args, func(path string, args []string) (err error) {
+		p.path, p.args = path, args
+		process, g, err = startGroup(p, files)
+		return err
+	})
 	if err != nil {
 		return child{}, err
 	}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/agentic/agentic/internal/sandbox"
 )
 
 // killedCode is the exit code of a command whose real status was lost with it.
@@ -24,6 +26,7 @@ type program struct {
 	path, dir string
 	args, env []string
 	tty       bool // descriptor 0 becomes the controlling terminal
+	sandbox   *sandbox.Profile
 }
 
 // child is a program that was started, as the leader of its own session.

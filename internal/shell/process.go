@@ -22,6 +22,7 @@ type Output struct {
 type Process struct {
 	job     *job
 	info    SessionInfo // ID is guarded by the runner's lock
+	order   int         // its place among sessions, under the same lock
 	tty     bool
 	grace   time.Duration
 	stall   time.Duration

@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/sandbox"
 )
 
 // shutdownGrace is the time between TERM and KILL once the server is going.
@@ -37,6 +39,8 @@ type Spec struct {
 	Timeout       time.Duration // 0 means none
 	SpillDir      string        // for output that was cut; created on need
 	Session       bool          // it may become a session, so refuse it if there is no room
+
+	Sandbox *sandbox.Profile // if set, the command runs confined by it or not at all
 }
 
 // Runner starts commands and keeps their sessions.
@@ -59,7 +63,7 @@ type Runner struct {
 	mu       sync.Mutex
 	running  map[*Process]bool
 	sessions map[int]*Process
-	lastID   int
+	kept     int // how many sessions there have been
 }
 
 // NewRunner returns a Runner that has started nothing.
@@ -87,6 +91,13 @@ func (r *Runner) Warm() {
 			r.env = r.resolveEnvironment()
 		}()
 	})
+}
+
+// Environ returns the variables that commands start from, once the login shell has told its own.
+func (r *Runner) Environ() []string {
+	r.Warm()
+	<-r.ready
+	return slices.Clone(r.env.variables)
 }
 
 // whileOpen runs launch, unless the runner is closed, and holds off End and Close meanwhile.

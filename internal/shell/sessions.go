@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ const (
 	maxLive = 64
 	// maxFinished is how many ended sessions can still be polled. They hold no descriptor.
 	maxFinished = 64
+	// Ids are random, so that one from before a restart is unlikely to name a new session.
+	minID, maxID = 1000, 99999
 )
 
 // SessionInfo describes a running session.
@@ -36,8 +39,11 @@ func (r *Runner) Keep(p *Process) (int, error) {
 		}
 	}
 	r.reap()
-	r.lastID++
-	p.info.ID = r.lastID
+	for p.info.ID == 0 || r.sessions[p.info.ID] != nil {
+		p.info.ID = minID + rand.IntN(maxID-minID+1)
+	}
+	r.kept++
+	p.order = r.kept
 	r.sessions[p.info.ID] = p
 	return p.info.ID, nil
 }
@@ -54,13 +60,15 @@ func (r *Runner) reap() {
 			unread = append(unread, id)
 		}
 	}
-	slices.Sort(reported)
-	slices.Sort(unread)
+	slices.SortFunc(reported, r.byAge)
+	slices.SortFunc(unread, r.byAge)
 	finished := append(reported, unread...)
 	for _, id := range finished[:max(0, len(finished)-maxFinished)] {
 		delete(r.sessions, id)
 	}
 }
+
+func (r *Runner) byAge(a, b int) int { return r.sessions[a].order - r.sessions[b].order }
 
 // Session returns one of the owner's sessions, running or finished.
 func (r *Runner) Session(owner string, id int) (*Process, error) {
@@ -77,7 +85,7 @@ func (r *Runner) Session(owner string, id int) (*Process, error) {
 	return nil, err.Hint("Running:%s", describe(own, owner))
 }
 
-// Sessions lists the owner's running sessions by id, or everybody's for "".
+// Sessions lists the owner's running sessions, oldest first, or everybody's for "".
 func (r *Runner) Sessions(owner string) []SessionInfo {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -90,7 +98,7 @@ func (r *Runner) live() (sessions []SessionInfo) {
 			sessions = append(sessions, p.info)
 		}
 	}
-	slices.SortFunc(sessions, func(a, b SessionInfo) int { return a.ID - b.ID })
+	slices.SortFunc(sessions, func(a, b SessionInfo) int { return r.byAge(a.ID, b.ID) })
 	return sessions
 }
 

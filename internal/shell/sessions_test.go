@@ -3,6 +3,8 @@
 package shell
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -22,8 +24,8 @@ func TestSessionsBelongToTheirOwner(t *testing.T) {
 		t.Errorf("sessions of b: %+v", got)
 	}
 	_, err := f.Session("a", idB)
-	wantFault(t, err, fault.UnknownSession, "1: sleep 401...")
-	if strings.Contains(fault.Explain(err), "402") {
+	wantFault(t, err, fault.UnknownSession, fmt.Sprint(idA, ": sleep 401..."))
+	if strings.Contains(fault.Explain(err), "sleep 402") {
 		t.Errorf("another owner's session is listed: %s", fault.Explain(err))
 	}
 
@@ -40,12 +42,18 @@ func TestLiveSessionsAreCapped(t *testing.T) {
 	f := newFixture(t)
 	spec := Spec{Owner: "a", Command: "read x", Stdin: true, Session: true}
 	extra, first := f.start(spec), f.start(spec)
-	f.keep(first)
+	ids := []int{f.keep(first)}
 	for range maxLive - 1 {
-		f.keep(f.start(spec))
+		ids = append(ids, f.keep(f.start(spec)))
+	}
+	if slices.IsSorted(ids) || slices.Min(ids) < 1000 || slices.Max(ids) > 99999 {
+		t.Errorf("ids are not random in their range: %v", ids)
+	}
+	if !slices.EqualFunc(f.Sessions("a"), ids, func(s SessionInfo, id int) bool { return s.ID == id }) {
+		t.Errorf("not oldest first: %+v", f.Sessions("a"))
 	}
 	_, err := f.Start(t.Context(), Spec{Owner: "b", Command: "touch ran", Dir: f.home, Session: true})
-	wantFault(t, err, fault.TooMany, " 1: read x (in a)", " 64: read x")
+	wantFault(t, err, fault.TooMany, fmt.Sprint(ids[0], ": read x (in a)"), fmt.Sprint(ids[maxLive-1], ": read x"))
 	_, err = f.Keep(extra)
 	wantFault(t, err, fault.TooMany)
 	f.expect(Spec{Command: "ls"}, "", 0)
@@ -60,14 +68,21 @@ func TestOnlyFinishedSessionsAreReaped(t *testing.T) {
 	p := f.start(Spec{Command: "echo unread"})
 	unread := f.keep(p)
 	<-p.Done()
+	var read []*Process
 	for range maxFinished + 5 {
 		p := f.start(Spec{Command: "true"})
 		f.finish(p)
 		f.keep(p)
+		read = append(read, p)
 	}
-	for id, want := range map[int]bool{running: true, unread: true, unread + 1: false, f.lastID: true} {
-		if _, err := f.Session("", id); (err == nil) != want {
-			t.Errorf("session %d: %v", id, err)
+	for _, id := range []int{running, unread} {
+		if _, err := f.Session("", id); err != nil {
+			t.Error(err)
+		}
+	}
+	for i, p := range read {
+		if got, _ := f.Session("", p.info.ID); (got == p) != (i >= 5) {
+			t.Errorf("session number %d: kept is %t", i, got == p)
 		}
 	}
 }

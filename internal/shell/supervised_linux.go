@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -159,12 +161,19 @@ func (l *link) launch(owner string, p program, files []*os.File) (child, error) 
 		l.serial++
 		l.marks[owner] = l.family<<32 | uint64(l.serial)
 	}
+	req := request{program: p, mark: l.marks[owner]}
+	if p.sandbox != nil {
+		var ruleset *os.File
+		ruleset, req.profile = p.sandbox.Ruleset()
+		defer runtime.KeepAlive(ruleset)
+		files = append(slices.Clip(files), ruleset)
+	}
 	fds := make([]int, len(files))
 	for i, file := range files {
 		fds[i] = int(file.Fd())
 	}
 	defer l.killIfStuck().Stop()
-	data := request{program: p, mark: l.marks[owner]}.encode()
+	data := req.encode()
 	n, _, err := l.conn.WriteMsgUnix(data, unix.UnixRights(fds...), nil)
 	if err == nil && n < len(data) {
 		_, err = l.conn.Write(data[n:])

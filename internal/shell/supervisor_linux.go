@@ -20,21 +20,25 @@ const supervisorName = "agentic-supervisor"
 var canSupervise bool
 
 // Supervise must be the first call in main and in TestMain. It returns at once,
-// unless this process was started as the supervisor of a Runner's commands.
+// unless this process was started as the supervisor or spawner of a Runner's commands.
 func Supervise() {
-	if len(os.Args) != 1 || os.Args[0] != supervisorName {
+	switch {
+	case len(os.Args) == 1 && os.Args[0] == supervisorName:
+		s := &supervisor{commands: map[int]bool{}, spawned: make(chan struct{}, 1)}
+		s.run()
+	case len(os.Args) == 1 && os.Args[0] == spawnerName:
+		runSpawner()
+	default:
 		canSupervise = true
 		return
 	}
-	s := &supervisor{socket: os.Stdin, commands: map[int]bool{}, spawned: make(chan struct{}, 1)}
-	s.run()
 	syscall.Exit(0) // os.Exit would linger for a second in a race build
 }
 
 // supervisor is the parent of every command, and adopts their orphans. When the
 // server's end of the socket closes, for whatever reason, it kills them all.
 type supervisor struct {
-	socket  *os.File
+	spawner spawner
 	spawned chan struct{}
 
 	mu       sync.Mutex // orders a command's started event before its exited event
@@ -59,6 +63,7 @@ func (s *supervisor) run() {
 		default:
 		}
 	}
+	s.spawner.stop()
 	self := os.Getpid()
 	terminate(func(sig syscall.Signal) bool {
 		// Ask the kernel, because a scan can miss a process that keeps forking.
@@ -72,35 +77,53 @@ func (s *supervisor) run() {
 
 // serve answers one request.
 func (s *supervisor) serve() error {
-	req, files, err := s.receive()
+	req, files, err := receive()
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	pid, err := spawn(req, files)
-	for _, fd := range files {
-		_ = unix.Close(int(fd))
+	pid, err := s.spawn(req, files)
+	closeDescriptors(files)
+	if err == nil {
+		s.commands[pid] = true
 	}
-	if err != nil {
-		errno := syscall.EINVAL
-		errors.As(err, &errno)
-		s.send(event{kind: failed, code: int(errno)})
-		return nil
-	}
-	s.commands[pid] = true
-	s.send(event{kind: started, pid: pid})
+	send(outcome(pid, err))
 	return nil
 }
 
-// spawn is the one place where a command comes to life, and so where to confine
-// it: a Landlock ruleset can travel as one more descriptor of the request.
-func spawn(req request, files []uintptr) (int, error) {
-	setMark(req.mark)
-	return syscall.ForkExec(req.path, req.args, &syscall.ProcAttr{Dir: req.dir, Env: req.env, Files: files, Sys: req.attributes()})
+// spawn is the one way for a command to come to life.
+func (s *supervisor) spawn(req request, files []uintptr) (int, error) {
+	if req.profile != 0 {
+		return s.spawner.spawn(req, files)
+	}
+	return forkExec(req, files, 0)
 }
 
-func (s *supervisor) receive() (request, []uintptr, error) {
+func forkExec(req request, files []uintptr, cloneFlags uintptr) (int, error) {
+	setMark(req.mark)
+	attributes := req.attributes()
+	attributes.Cloneflags = cloneFlags
+	return syscall.ForkExec(req.path, req.args, &syscall.ProcAttr{Dir: req.dir, Env: req.env, Files: files, Sys: attributes})
+}
+
+func outcome(pid int, err error) event {
+	if err != nil {
+		errno := syscall.EINVAL
+		errors.As(err, &errno)
+		return event{kind: failed, code: int(errno)}
+	}
+	return event{kind: started, pid: pid}
+}
+
+func closeDescriptors(files []uintptr) {
+	for _, fd := range files {
+		_ = unix.Close(int(fd))
+	}
+}
+
+// receive reads a request from the socket that is standard input.
+func receive() (request, []uintptr, error) {
 	var length [lengthSize]byte
 	control := make([]byte, unix.CmsgSpace(4*maxDescriptors))
 	n, controlSize, err := 0, 0, error(unix.EINTR)
@@ -110,7 +133,7 @@ func (s *supervisor) receive() (request, []uintptr, error) {
 	if err != nil {
 		return request{}, nil, err
 	}
-	if _, err := io.ReadFull(s.socket, length[n:]); err != nil {
+	if _, err := io.ReadFull(os.Stdin, length[n:]); err != nil {
 		return request{}, nil, err
 	}
 	messages, err := unix.ParseSocketControlMessage(control[:controlSize])
@@ -126,7 +149,7 @@ func (s *supervisor) receive() (request, []uintptr, error) {
 		files[i] = uintptr(fd)
 	}
 	body := make([]byte, binary.LittleEndian.Uint32(length[:]))
-	if _, err := io.ReadFull(s.socket, body); err != nil {
+	if _, err := io.ReadFull(os.Stdin, body); err != nil {
 		return request{}, nil, err
 	}
 	req, err := decodeRequest(body)
@@ -134,9 +157,9 @@ func (s *supervisor) receive() (request, []uintptr, error) {
 }
 
 // send ignores a failure: it means that the server is gone, which receive notices.
-func (s *supervisor) send(e event) {
+func send(e event) {
 	data := e.encode()
-	_, _ = s.socket.Write(data[:])
+	_, _ = os.Stdin.Write(data[:])
 }
 
 // reap collects commands and orphans alike, and reports the commands.
@@ -151,7 +174,7 @@ func (s *supervisor) reap() {
 		s.mu.Lock()
 		if s.commands[pid] {
 			delete(s.commands, pid)
-			s.send(event{kind: exited, pid: pid, code: exitCode(status)})
+			send(event{kind: exited, pid: pid, code: exitCode(status)})
 		}
 		s.mu.Unlock()
 	}

@@ -13,7 +13,7 @@ import (
 
 const (
 	lengthSize     = 4
-	requestHeader  = 8 + 4 + 1 // mark, number of arguments, tty
+	requestHeader  = 8 + 4 + 1 + 8 // mark, number of arguments, tty, profile
 	eventSize      = 12
 	maxDescriptors = 8
 )
@@ -22,7 +22,8 @@ var errMalformed = errors.New("malformed request")
 
 type request struct {
 	program
-	mark uint64
+	mark    uint64
+	profile uint64 // if not 0, the last descriptor is its ruleset
 }
 
 // encode returns the request after its length. Its strings hold no NUL.
@@ -33,6 +34,7 @@ func (r request) encode() []byte {
 	if r.tty {
 		data[lengthSize+12] = 1
 	}
+	binary.LittleEndian.PutUint64(data[lengthSize+13:], r.profile)
 	for _, field := range slices.Concat([]string{r.path, r.dir}, r.args, r.env) {
 		data = append(append(data, 0), field...)
 	}
@@ -52,6 +54,7 @@ func decodeRequest(data []byte) (request, error) {
 	return request{
 		program: program{path: fields[0], dir: fields[1], args: fields[2 : 2+count], env: fields[2+count:], tty: data[12] == 1},
 		mark:    binary.LittleEndian.Uint64(data),
+		profile: binary.LittleEndian.Uint64(data[13:]),
 	}, nil
 }
 

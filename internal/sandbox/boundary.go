@@ -1,0 +1,215 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+// level is what commands may do with a file and with all beneath it.
+type level int
+
+const (
+	hidden level = iota // names can be listed, content cannot be read
+	readable
+	writable
+)
+
+// boundary says what commands may do where, for any mechanism. Its paths are real.
+type boundary struct {
+	levels    map[string]level // the nearest entry at or above a path decides
+	workspace []string         // its top, then its Git folders
+	readOnly  bool
+	network   bool
+	home      string
+	server    []string // the server's own folders
+	ssh       string   // the folder in which SSH may make its sockets
+	hidesKeys bool
+	temp      string   // the private TMPDIR, if one is needed
+	withheld  []string // the temporary folders that cannot be written
+}
+
+func (b *boundary) level(path string) level {
+	for {
+		if l, ok := b.levels[path]; ok {
+			return l
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return readable
+		}
+		path = parent
+	}
+}
+
+// paths returns the entries, each after those above it.
+func (b *boundary) paths() []string { return slices.Sorted(maps.Keys(b.levels)) }
+
+// guarded returns an entry at or beneath dir that allows less than l, or "".
+func (b *boundary) guarded(dir string, l level) (first string) {
+	for path, other := range b.levels {
+		if other < l && within(path, dir) && (first == "" || path < first) {
+			first = path
+		}
+	}
+	return first
+}
+
+// draft is a boundary in the making.
+type draft struct {
+	*boundary
+	seen *survey
+	env  environ
+}
+
+// drawBoundary goes from what must hold to what is merely convenient. No step undoes an earlier one.
+func drawBoundary(options Options, request Request, seen *survey, temps privateTemps) (*boundary, error) {
+	d := draft{seen: seen, env: newEnviron(options), boundary: &boundary{
+		levels: map[string]level{separator: readable}, readOnly: request.ReadOnly, network: options.Network,
+		server: seen.real(options.Hidden...),
+	}}
+	if home := seen.real(options.Home); home != nil {
+		d.home = home[0]
+	}
+	d.hideSecrets(seen.real(options.Reveal...))
+	d.showInServer(options.Hidden, request.Readable)
+	if err := d.openWorkspace(request.Writable); err != nil {
+		return nil, err
+	}
+	d.openRest(options.Write)
+	return d.boundary, d.ensureTemp(temps)
+}
+
+// showInServer makes paths readable that lie inside the server's folders both
+// as written and in fact, so that no link in a project can lead there.
+func (d *draft) showInServer(folders, paths []string) {
+	paths = slices.Clone(paths)
+	for _, folder := range folders {
+		paths = append(paths, filepath.Join(folder, "skills"))
+	}
+	for _, path := range paths {
+		if !withinAny(filepath.Clean(path), slices.Concat(folders, d.server)) {
+			continue
+		}
+		for _, target := range d.seen.real(path) {
+			if d.insideServer(target) {
+				d.levels[target] = readable
+			}
+		}
+	}
+}
+
+// insideServer reports whether path lies in one of the server's folders without being hidden in its own right.
+func (d *draft) insideServer(path string) bool {
+	l, listed := d.levels[path]
+	return withinAny(path, d.server) && (!listed || l != hidden)
+}
+
+func (d *draft) openWorkspace(paths []string) error {
+	var worktrees []string
+	for _, folder := range d.server {
+		worktrees = append(worktrees, filepath.Join(folder, "worktrees"))
+	}
+	for i, path := range paths {
+		if path == "" {
+			continue
+		}
+		target, links := d.seen.resolve(path)
+		// Only the system makes links such as /tmp and /home.
+		planted := target == "" || slices.ContainsFunc(links, func(link string) bool { return filepath.Dir(link) != separator })
+		open := d.level(target) != hidden && !withinAny(target, d.server) ||
+			d.insideServer(target) && (i == 0 || withinAny(target, worktrees))
+		switch {
+		case open && !planted:
+			d.workspace = append(d.workspace, target)
+			if d.levels[target] = writable; d.readOnly {
+				d.levels[target] = readable
+			}
+		case i > 0:
+		case planted:
+			return fault.New(fault.OutsideRoot, "the workspace %s now leads elsewhere through a link", path).
+				Hint("Open the folder again.")
+		case d.level(target) == hidden:
+			return fault.New(fault.Forbidden, "the sandbox hides %s from commands", path).
+				Hint("Open another folder, or ask the person to add this one to AGENTIC_SANDBOX_READ.")
+		}
+	}
+	return nil
+}
+
+// grant is a path to be made writable.
+type grant struct {
+	path   string
+	links  []string
+	chosen bool // by the person, so it may be a hidden one
+	create func(path string) error
+}
+
+// openRest opens the person's paths, temporary folders, caches and known hosts.
+func (d *draft) openRest(chosen []string) {
+	var grants []grant
+	add := func(path string, g grant) {
+		if filepath.IsAbs(path) {
+			if g.path, g.links = d.seen.resolve(path); g.path != "" {
+				grants = append(grants, g)
+			}
+		}
+	}
+	for _, path := range chosen {
+		add(path, grant{chosen: true, create: makeFolder})
+	}
+	for _, path := range d.sharedTemps() {
+		add(path, grant{})
+	}
+	for _, c := range d.caches() {
+		add(c.path, grant{create: c.create})
+	}
+	grants = slices.DeleteFunc(grants, func(g grant) bool {
+		return d.readOnly && withinAny(g.path, d.workspace) ||
+			!g.chosen && (d.level(g.path) == hidden || within(d.home, g.path) || g.path == separator)
+	})
+	open := slices.Clone(d.workspace)
+	for _, g := range grants {
+		open = append(open, g.path)
+	}
+	// A link that a command could have made must not move a grant.
+	planted := func(link string) bool {
+		return withinAny(filepath.Dir(link), open) && d.guarded(filepath.Dir(link), readable) == ""
+	}
+	for _, g := range grants {
+		if slices.ContainsFunc(g.links, planted) {
+			continue
+		}
+		if g.create != nil && d.seen.stat(g.path) == nil && !d.freelyWritable(g.path) && g.create(g.path) == nil {
+			d.seen.forget(g.path) // on failure, the command meets the same error and reports it
+		}
+		d.levels[g.path] = writable
+	}
+	if hosts := filepath.Join(d.ssh, "known_hosts"); d.levels[hosts] == readable && (!d.readOnly || !withinAny(hosts, d.workspace)) {
+		d.levels[hosts] = writable
+	}
+}
+
+// freelyWritable reports whether a command could create path by itself.
+func (d *draft) freelyWritable(path string) bool {
+	for path != separator && d.seen.stat(path) == nil {
+		path = filepath.Dir(path)
+	}
+	return d.level(path) == writable && d.guarded(path, writable) == ""
+}
+
+func makeFolder(path string) error { return os.MkdirAll(path, 0o700) }
+
+func makeFile(path string) error {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}

@@ -1,0 +1,185 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// maxDenials bounds the work on output that is full of them. The last ones count.
+const maxDenials = 50
+
+// Explain returns one sentence if the boundary explains a denial in the output
+// of a failed command, and whether the cause is the read-only workspace.
+// Relative paths are taken to start at the workspace's top.
+func (p *Profile) Explain(output string) (sentence string, readOnly bool) {
+	if p == nil {
+		return "", false
+	}
+	lines := strings.Split(output, "\n")
+	seen, denials := newSurvey(), 0
+	for i, line := range slices.Backward(lines) {
+		lower := lowerASCII(line)
+		if sentence := p.boundary.explainAct(lower); sentence != "" {
+			return sentence, false
+		}
+		start, end := findDenial(lower)
+		if start < 0 {
+			continue
+		}
+		if denials++; denials > maxDenials {
+			break
+		}
+		paths := pathsAround(line[:start], line[end:])
+		// Some tools name the path first and give the cause a few lines below.
+		for j := i - 1; j >= max(0, i-4) && len(paths) == 0; j-- {
+			paths = explicitPaths(lines[j])
+		}
+		for _, path := range paths {
+			if sentence, readOnly = p.boundary.explainPath(seen, path); sentence != "" {
+				return sentence, readOnly
+			}
+		}
+	}
+	return "", false
+}
+
+// explainAct covers the denials that are not about a path.
+func (b *boundary) explainAct(line string) string {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(line, word) })
+	}
+	denied := has("permission denied", "operation not permitted", "eacces", "eperm")
+	switch {
+	case has(`"no new privileges" flag`, "sudo: effective uid is not 0"), has("sudo:") && has("operation not permitted"):
+		return "sudo does not work in the sandbox; the person can run this themselves, or set AGENTIC_SANDBOX=off."
+	case has("permission denied (publickey"):
+		if b.hidesKeys {
+			return "The sandbox hides SSH private keys; the person can load the key with ssh-add, or add its file to AGENTIC_SANDBOX_READ."
+		}
+	case denied && has("kill:", "kill ", "killing pid") && has("not permitted", "eperm"):
+		return "In the sandbox a command cannot signal processes that were started outside it; the person can end them, or set AGENTIC_SANDBOX=off."
+	case b.network:
+	case has("couldn't connect to server", "could not connect to server", "failed to connect to"),
+		denied && has("connect", "dial tcp", "listen", "bind", "/dev/tcp/", "urlopen", "socket") && !has("unix", ".sock"):
+		return "The sandbox denies TCP; the person can allow it with AGENTIC_SANDBOX_NETWORK=1."
+	}
+	return ""
+}
+
+func (b *boundary) explainPath(seen *survey, named string) (sentence string, readOnly bool) {
+	switch {
+	case strings.HasPrefix(named, "~/"):
+		named = filepath.Join(b.home, named[2:])
+	case !filepath.IsAbs(named) && len(b.workspace) > 0:
+		named = filepath.Join(b.workspace[0], named)
+	}
+	targets := seen.real(named)
+	if targets == nil {
+		return "", false
+	}
+	path, existing := targets[0], targets[0]
+	for existing != separator && seen.stat(existing) == nil {
+		existing = filepath.Dir(existing)
+	}
+	info, l := seen.stat(existing), b.level(path)
+	switch {
+	case info == nil || info.Mode()&os.ModeSocket != 0:
+	case l == hidden && existing == path && !info.IsDir() && permitted(path, readable):
+		return fmt.Sprintf("The sandbox hides %s; the person can reveal it with AGENTIC_SANDBOX_READ.", path), false
+	case !permitted(existing, writable): // it would have failed anyway
+	case b.readOnly && withinAny(path, b.workspace):
+		return "Commands cannot change the workspace until there is a plan (AGENTIC_STRICT_PVDL).", true
+	case l != writable && withinAny(path, b.withheld) && !within(path, b.home):
+		return fmt.Sprintf("The sandbox does not let commands write %s; use $TMPDIR, or the person can add its folder to AGENTIC_SANDBOX_WRITE.", path), false
+	case l != writable:
+		return fmt.Sprintf("The sandbox does not let commands write %s; the person can add its folder to AGENTIC_SANDBOX_WRITE.", path), false
+	case runtime.GOOS == "linux":
+		if existing == path {
+			existing = filepath.Dir(path)
+		}
+		if b.level(existing) != writable {
+			return fmt.Sprintf("The sandbox does not let commands make or remove %s itself; the person can add %s to AGENTIC_SANDBOX_WRITE.", path, existing), false
+		}
+		if guarded := b.guarded(existing, writable); guarded != "" {
+			return fmt.Sprintf("The sandbox cannot let commands make or remove entries directly in %s, which holds protected paths such as %s; "+
+				"work in an existing subfolder, or the person can set AGENTIC_SANDBOX=off.", existing, guarded), false
+		}
+	}
+	return "", false
+}
+
+// lowerASCII keeps every offset, unlike strings.ToLower.
+func lowerASCII(text string) string {
+	data := []byte(text)
+	for i, c := range data {
+		if 'A' <= c && c <= 'Z' {
+			data[i] += 'a' - 'A'
+		}
+	}
+	return string(data)
+}
+
+// findDenial returns where a line in lower case reports a denial, or -1.
+func findDenial(line string) (start, end int) {
+	for _, phrase := range [...]string{
+		"permission denied", "operation not permitted", "invalid cross-device link", "cross-device link not permitted",
+		"accessdeniedexception", "insufficient permission", "eacces", "eperm", "exdev",
+	} {
+		if i := strings.Index(line, phrase); i >= 0 {
+			return i, i + len(phrase)
+		}
+	}
+	return -1, -1
+}
+
+// pathsAround returns the paths that a line may be about, from the text before and after its denial.
+func pathsAround(before, after string) []string {
+	if paths := explicitPaths(after); paths != nil {
+		return paths
+	}
+	if rest, ok := strings.CutPrefix(after, ": "); ok && len(strings.Fields(rest)) == 1 {
+		return strings.Fields(rest)
+	}
+	// Earlier parts name the program and its line.
+	parts := strings.Split(strings.TrimRight(before, ": ("), ": ")
+	last := strings.TrimSpace(parts[len(parts)-1])
+	if filepath.IsAbs(last) {
+		return []string{last}
+	}
+	if paths := explicitPaths(last); paths != nil {
+		return paths
+	}
+	words := strings.Fields(last)
+	if len(words) == 0 || !strings.HasSuffix(before, ": ") && !strings.HasSuffix(before, " (") {
+		return nil
+	}
+	if word := words[len(words)-1]; len(parts) > 1 || len(words) > 1 || strings.ContainsAny(word, "./") {
+		return []string{word}
+	}
+	return nil
+}
+
+// explicitPaths returns what is quoted in text, or else its words that are plainly paths.
+func explicitPaths(text string) (paths []string) {
+	const maxPaths = 4
+	text = strings.NewReplacer("‘", "'", "’", "'", "`", "'", `"`, "'", "n't ", "not ").Replace(text)
+	parts := strings.Split(text, "'")
+	for i := 1; i < len(parts)-1; i += 2 {
+		if parts[i] != "" {
+			paths = append(paths, parts[i])
+		}
+	}
+	if paths == nil {
+		for word := range strings.FieldsSeq(text) {
+			word = strings.TrimRight(strings.TrimLeft(word, "(["), ":,;.)]")
+			if strings.HasPrefix(word, "/") || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, ".") && strings.Contains(word, "/") {
+				paths = append(paths, word)
+			}
+		}
+	}
+	return paths[:min(len(paths), maxPaths)]
+}

@@ -1,0 +1,149 @@
+package sandbox
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// credentials are hidden whether or not they exist yet.
+var credentials = [...]string{
+	"$HOME/.gnupg/private-keys-v1.d", "$HOME/.gnupg/secring.gpg", "$HOME/.gnupg/openpgp-revocs.d",
+	"$GNUPGHOME/private-keys-v1.d", "$GNUPGHOME/secring.gpg", "$GNUPGHOME/openpgp-revocs.d",
+
+	"$HOME/.aws", "$HOME/.azure", "$HOME/.config/gcloud", "$XDG_CONFIG_HOME/gcloud", "$HOME/.kube",
+	"$AWS_SHARED_CREDENTIALS_FILE", "$AZURE_CONFIG_DIR", "$CLOUDSDK_CONFIG", "$GOOGLE_APPLICATION_CREDENTIALS",
+
+	"$HOME/.local/share/keyrings", "$XDG_DATA_HOME/keyrings", "$XDG_DATA_HOME/kwalletd", "$XDG_DATA_HOME/python_keyring",
+	"$HOME/.gnome2/keyrings", "$HOME/.password-store", "$PASSWORD_STORE_DIR", "$MAC_LIBRARY/Keychains",
+
+	"$HOME/.mozilla", "$HOME/.librewolf", "$HOME/.thunderbird", "$HOME/.zen", "$XDG_CONFIG_HOME/mozilla",
+	"$XDG_CONFIG_HOME/google-chrome", "$XDG_CONFIG_HOME/google-chrome-beta", "$XDG_CONFIG_HOME/google-chrome-unstable",
+	"$XDG_CONFIG_HOME/chromium", "$XDG_CONFIG_HOME/microsoft-edge", "$XDG_CONFIG_HOME/vivaldi", "$XDG_CONFIG_HOME/opera",
+	"$USER_CONFIG/BraveSoftware", "$HOME/snap/firefox", "$HOME/snap/chromium", "$HOME/snap/brave",
+	"$HOME/.var/app/org.mozilla.firefox", "$HOME/.var/app/com.google.Chrome", "$HOME/.var/app/org.chromium.Chromium",
+	"$HOME/.var/app/com.brave.Browser", "$HOME/.var/app/com.microsoft.Edge",
+	"$MAC_LIBRARY/Safari", "$MAC_LIBRARY/Cookies", "$MAC_LIBRARY/Containers/com.apple.Safari",
+	"$MAC_LIBRARY/Application Support/Google/Chrome", "$MAC_LIBRARY/Application Support/Chromium",
+	"$MAC_LIBRARY/Application Support/Firefox", "$MAC_LIBRARY/Application Support/Microsoft Edge",
+	"$MAC_LIBRARY/Application Support/Arc", "$MAC_LIBRARY/Application Support/Vivaldi",
+	"$MAC_LIBRARY/Application Support/com.operasoftware.Opera",
+}
+
+// hideSecrets hides the server's folders and the person's credentials, less what is revealed.
+func (d *draft) hideSecrets(reveal []string) {
+	d.server = slices.DeleteFunc(d.server, func(folder string) bool { return slices.Contains(reveal, folder) })
+	for _, folder := range d.server {
+		d.levels[folder] = hidden
+	}
+	paths := filepath.SplitList(d.env["KUBECONFIG"])
+	for _, pattern := range credentials {
+		paths = append(paths, d.env.expand(pattern))
+	}
+	hide := func(path string) {
+		// A variable may name /dev/null, or a folder that is far too wide.
+		info := d.seen.stat(path)
+		if !withinAny(path, reveal) && !within(d.home, path) && (info == nil || info.IsDir() || info.Mode().IsRegular()) {
+			d.levels[path] = hidden
+		}
+	}
+	for _, path := range d.seen.real(paths...) {
+		hide(path)
+	}
+	// Managers of dotfiles leave links in these folders and keep the files elsewhere.
+	for _, path := range d.paths() {
+		if d.levels[path] == hidden {
+			for _, target := range d.linkedFiles(path) {
+				hide(target)
+			}
+		}
+	}
+	for _, folder := range d.seen.real(d.env.expand("$HOME/.ssh")) {
+		if !withinAny(folder, reveal) {
+			d.ssh = folder
+			hide(folder)
+			d.sortKeys(folder, hide, map[string]bool{})
+		}
+	}
+	// Git's credential helper opens this file itself. It is encrypted, and guarded item by item.
+	for _, path := range d.seen.real(d.env.expand("$MAC_LIBRARY/Keychains/login.keychain-db")) {
+		d.levels[path] = readable
+	}
+	for _, path := range reveal {
+		if d.level(path) == hidden {
+			d.levels[path] = readable
+		}
+	}
+}
+
+// linkedFiles returns the files to which links in dir lead. The folder itself is
+// not watched, since a running browser or server changes its own all the time.
+func (d *draft) linkedFiles(dir string) (files []string) {
+	if info := d.seen.stat(dir); info == nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // what we cannot list, commands cannot either
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink == 0 {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, d.seen.real(path)...)
+		}
+	}
+	return files
+}
+
+// sortKeys hides the private keys in SSH's folder, whatever their names and
+// wherever links lead, and shows the rest: configuration can have any name too.
+func (d *draft) sortKeys(dir string, hide func(string), visited map[string]bool) {
+	const maxFolders = 64
+	if visited[dir] || len(visited) >= maxFolders || within(d.home, dir) {
+		return
+	}
+	visited[dir] = true
+	for _, entry := range d.seen.list(dir) {
+		for _, path := range d.seen.real(filepath.Join(dir, entry.Name())) {
+			switch info := d.seen.stat(path); {
+			case info == nil:
+			case info.IsDir():
+				d.sortKeys(path, hide, visited)
+			case !info.Mode().IsRegular():
+			case holdsKey(d.head(path)):
+				hide(path)
+				d.hidesKeys = d.hidesKeys || d.level(path) == hidden
+			case within(path, d.ssh):
+				d.levels[path] = readable
+			}
+		}
+	}
+}
+
+// head returns the start of a regular file, or nil if it cannot be read.
+func (d *draft) head(path string) []byte {
+	const limit = 64 << 10
+	if d.seen.watch(path); d.seen.stat(path) == nil || !d.seen.stat(path).Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit))
+	if err != nil {
+		return nil
+	}
+	return data
+}
+
+// holdsKey knows the text formats of private keys. What is binary or unreadable counts as one.
+func holdsKey(data []byte) bool {
+	return data == nil || bytes.Contains(data, []byte("PRIVATE KEY-")) || bytes.Contains(data, []byte("PRIVATE KEY -")) ||
+		bytes.Contains(data, []byte("PRIVATE KEY BLOCK")) || bytes.Contains(data, []byte("PuTTY-User-Key-File")) ||
+		bytes.Contains(data, []byte("AGE-SECRET-KEY-")) || slices.ContainsFunc(data, func(b byte) bool { return b < '\t' })
+}

@@ -1,0 +1,166 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	// A change this soon after the last may leave the same time, on a file
+	// system that keeps fractions of a second and on one that does not.
+	fineTick, coarseTick = 20 * time.Millisecond, 2 * time.Second
+	maxLinks             = 40
+	separator            = string(filepath.Separator)
+)
+
+// survey looks at the disk and remembers what it saw, so that a few stat calls
+// can tell later whether a profile is still right.
+type survey struct {
+	stamps map[string]*stamp
+	racy   bool
+}
+
+type stamp struct {
+	info    fs.FileInfo // nil if there was nothing
+	content bool        // what it holds matters, not only which file it is
+}
+
+func newSurvey() *survey { return &survey{stamps: map[string]*stamp{}} }
+
+// stat returns what is at path, without following a last link, or nil.
+func (s *survey) stat(path string) fs.FileInfo {
+	if s.stamps[path] == nil {
+		info, _ := os.Lstat(path) // what cannot be seen counts as absent
+		s.stamps[path] = &stamp{info: info}
+		if info != nil && info.Mode()&fs.ModeSymlink != 0 {
+			s.watch(path) // a new link may get the old one's inode
+		}
+	}
+	return s.stamps[path].info
+}
+
+// watch notes that the content of path matters. Call it before reading that.
+func (s *survey) watch(path string) {
+	info := s.stat(path)
+	s.stamps[path].content = true
+	if info != nil {
+		changed, tick := changeTime(info), fineTick
+		if changed.Nanosecond() == 0 {
+			tick = coarseTick
+		}
+		s.racy = s.racy || time.Since(changed).Abs() < tick
+	}
+}
+
+// list returns the entries of a folder, or those that could be read.
+func (s *survey) list(dir string) []fs.DirEntry {
+	if info := s.stat(dir); info == nil || !info.IsDir() {
+		return nil
+	}
+	s.watch(dir)
+	entries, _ := os.ReadDir(dir)
+	return entries
+}
+
+// holds reports whether everything is as it was seen.
+func (s *survey) holds() bool {
+	if s.racy {
+		return false
+	}
+	for path, was := range s.stamps {
+		now, _ := os.Lstat(path)
+		if now == nil || was.info == nil {
+			if now != nil || was.info != nil {
+				return false
+			}
+		} else if !os.SameFile(now, was.info) || now.Mode() != was.info.Mode() ||
+			was.content && !changeTime(now).Equal(changeTime(was.info)) {
+			return false
+		}
+	}
+	return true
+}
+
+// resolve returns the real path of an absolute one, whose end need not exist,
+// and the links that led there. A loop of links gives "".
+func (s *survey) resolve(path string) (target string, links []string) {
+	target = separator
+	for rest := strings.Split(path, separator); len(rest) > 0; {
+		next := filepath.Join(target, rest[0])
+		rest = rest[1:]
+		info := s.stat(next)
+		if info == nil {
+			return filepath.Join(next, filepath.Join(rest...)), links
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			target = next
+			continue
+		}
+		text, err := os.Readlink(next)
+		if links = append(links, next); err != nil || len(links) > maxLinks {
+			return "", links
+		}
+		if filepath.IsAbs(text) {
+			target = separator
+		}
+		rest = append(strings.Split(text, separator), rest...)
+	}
+	return target, links
+}
+
+// real resolves the absolute ones among paths.
+func (s *survey) real(paths ...string) (targets []string) {
+	for _, path := range paths {
+		if filepath.IsAbs(path) {
+			if target, _ := s.resolve(path); target != "" {
+				targets = append(targets, target)
+			}
+		}
+	}
+	return targets
+}
+
+// forget drops what was seen of path and its missing parents, after they were made.
+func (s *survey) forget(path string) {
+	for ; path != separator; path = filepath.Dir(path) {
+		if was := s.stamps[path]; was != nil && was.info == nil {
+			delete(s.stamps, path)
+		}
+	}
+}
+
+// prune stops checking what a listed folder answers for.
+func (s *survey) prune() {
+	for path, was := range s.stamps {
+		if parent := s.stamps[filepath.Dir(path)]; !was.content && parent != nil && parent.content {
+			delete(s.stamps, path)
+		}
+	}
+}
+
+// within reports whether path is dir or lies beneath it. Both are clean.
+func within(path, dir string) bool {
+	return dir != "" && strings.HasPrefix(path, dir) &&
+		(len(path) == len(dir) || dir == separator || path[len(dir)] == filepath.Separator)
+}
+
+func withinAny(path string, dirs []string) bool {
+	for _, dir := range dirs {
+		if within(path, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsAny(dir string, paths []string) bool {
+	for _, path := range paths {
+		if within(path, dir) {
+			return true
+		}
+	}
+	return false
+}
