@@ -45,31 +45,46 @@ func (a *applier) run(changes []change) error {
 			}
 		}
 	}
-	for _, c := range changes {
-		if err := a.put(c); err != nil {
-			return textfile.Classify(err, c.path)
+	// Writes in place come last, once the names that must not share them are detached.
+	for _, inPlace := range [...]bool{false, true} {
+		for _, c := range changes {
+			if c.inPlace() != inPlace {
+				continue
+			}
+			if err := a.put(c); err != nil {
+				return textfile.Classify(err, c.path)
+			}
 		}
 	}
 	return nil
 }
 
-// openFolders makes the folders that are written in writable for a while.
-func (a *applier) openFolders(changes []change) error {
-	disk := a.prober()
+// lockedFolders returns the read-only folders that changes write in, with their permissions.
+func (t *txn) lockedFolders(changes []change) (map[string]fs.FileMode, error) {
+	locked, disk := map[string]fs.FileMode{}, t.prober()
 	for _, c := range changes {
 		dir := path.Dir(c.path)
 		e, _, err := disk.stat(dir)
-		if _, done := a.perms[dir]; err == nil && !done && dir != "." && e.kind == directory && e.perm&0o700 != 0o700 {
-			// Someone else's folder cannot be opened, but may be writable all the same.
-			if a.root.Chmod(dir, e.perm|0o700) == nil {
-				a.perms[dir] = e.perm
-			}
-		}
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if e.kind == directory && e.perm&0o700 != 0o700 {
+			locked[dir] = e.perm
 		}
 	}
-	return nil
+	return locked, nil
+}
+
+// openFolders makes the folders that are written in writable for a while.
+func (a *applier) openFolders(changes []change) error {
+	locked, err := a.lockedFolders(changes)
+	for dir, perm := range locked {
+		// Someone else's folder cannot be opened, but may be writable all the same.
+		if a.root.Chmod(dir, perm|0o700) == nil {
+			a.perms[dir] = perm
+		}
+	}
+	return err
 }
 
 func (a *applier) closeFolders() (err error) {
@@ -128,9 +143,12 @@ func (a *applier) put(c change) error {
 	if twin, ok := a.written[c.from.inode]; ok && twin == c.to {
 		return nil
 	} else if ok {
-		c.from = twin
+		c.from, c.to.inode = twin, 0
 	}
 	split := c.from.inode != c.to.inode
+	if c.inPlace() {
+		a.written[c.to.inode] = c.to
+	}
 	if c.from.sameContent(c.to) && !split {
 		return a.root.Chmod(c.path, c.to.perm)
 	}
@@ -142,13 +160,7 @@ func (a *applier) put(c change) error {
 	if put.Expect == nil && c.from.kind != absent {
 		put.Expect = []byte{}
 	}
-	if err := textfile.Replace(a.root, c.path, put); err != nil {
-		return err
-	}
-	if !split && c.to.inode != 0 {
-		a.written[c.to.inode] = c.to
-	}
-	return nil
+	return textfile.Replace(a.root, c.path, put)
 }
 
 func (a *applier) putFolder(c change) error {

@@ -17,6 +17,11 @@ type change struct {
 	pinned bool
 }
 
+func (c change) idle() bool { return c.from.same(c.to) }
+
+// inPlace reports whether the change goes to every hard link of a file.
+func (c change) inPlace() bool { return c.to.inode != 0 && c.from.inode == c.to.inode }
+
 // sortChanges puts every folder before what is in it.
 func sortChanges(changes []change) {
 	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(a.path, b.path) })

@@ -1,8 +1,10 @@
 package checkpoints
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/agentic/agentic/internal/state"
 )
@@ -14,7 +16,8 @@ type Command struct {
 	actor  Actor
 	record state.Checkpoint
 	status state.Status // what the changes found next will count as
-	off    string
+	// Why the record's snapshot is empty, and why the last Collect was incomplete.
+	offAtStart, off string
 }
 
 // Begin takes the snapshot before a command. If it fails, the command must not run.
@@ -31,7 +34,7 @@ func (f *Folder) Begin(ctx context.Context, actor Actor) (*Command, error) {
 }
 
 func (c *Command) watch(t *txn, before snapshot) error {
-	c.record, c.off = t.record(before, state.Running), before.off
+	c.record, c.offAtStart = t.record(before, state.Running), before.off
 	t.engine.setRunning(c.record.ID, true)
 	return t.db.PutCheckpoint(c.record)
 }
@@ -46,14 +49,14 @@ func (e *Engine) setRunning(id string, running bool) {
 	}
 }
 
-// Off says why the command's changes cannot be seen, or is "".
-func (c *Command) Off() string { return c.off }
+// Off says why not all of the command's changes can be seen, or is "".
+func (c *Command) Off() string { return cmp.Or(c.off, c.offAtStart) }
 
 // Collect returns what has changed since Begin or the last Collect. While the
 // command is still running the watch goes on, and what later calls find is
 // uncertain, because the person may be working beside it.
 func (c *Command) Collect(ctx context.Context, running bool) (step Step, err error) {
-	record, status := c.record, c.status
+	record, status, off := c.record, c.status, c.offAtStart
 	if record.ID == "" {
 		return Step{}, nil
 	}
@@ -61,7 +64,8 @@ func (c *Command) Collect(ctx context.Context, running bool) (step Step, err err
 	// After a failure, the next operation finds the record abandoned and finishes it.
 	defer c.folder.engine.setRunning(record.ID, false)
 	err = c.folder.locked(ctx, c.actor, func(t *txn) error {
-		if step, err = t.endCommand(record, status); err != nil || !running {
+		step, err = t.endCommand(record, status)
+		if c.off = cmp.Or(off, t.last.off); err != nil || !running {
 			return err
 		}
 		return c.watch(t, t.last)
@@ -78,28 +82,52 @@ func (t *txn) endCommand(record state.Checkpoint, status state.Status) (Step, er
 	if err != nil {
 		return Step{}, err
 	}
-	found, err := t.compare(before, now, false)
-	changes := found.changes
-	if err == nil && len(changes) > 0 {
-		changes, err = t.withoutOthers(changes, record, status)
-	}
+	found, err := t.changesSince(before, now)
 	if err != nil {
 		return Step{}, err
 	}
-	if len(changes) == 0 {
+	others, err := t.meanwhile(record, status)
+	if err != nil {
+		return Step{}, err
+	}
+	own, err := t.share(found.changes, others, before, now)
+	if err != nil {
+		return Step{}, err
+	}
+	if len(own.early) > 0 {
+		// Undo must come to these after the steps that built on them, so they end first.
+		first := record
+		first.Status, first.Ended = status, others.began.Add(-time.Microsecond)
+		first.Changes, _ = encodeChanges(own.early)
+		if len(own.late) == 0 {
+			return Step{Checkpoint: record.ID, Changes: describe(own.all), Uncertain: status == state.Uncertain}, t.db.PutCheckpoint(first)
+		}
+		first.ID = state.NewID("cp")
+		if err := t.db.PutCheckpoint(first); err != nil {
+			return Step{}, err
+		}
+	}
+	if len(own.late) == 0 {
 		return Step{}, t.db.RemoveCheckpoint(record.ID)
 	}
-	return t.finish(record, status, changes)
+	step, err := t.finish(record, status, own.late)
+	step.Changes = describe(own.all)
+	return step, err
 }
 
-// withoutOthers leaves out what other steps wrote while the command ran. Where
-// both changed a path, the command's change starts from the other's result.
-func (t *txn) withoutOthers(changes []change, record state.Checkpoint, status state.Status) ([]change, error) {
+// overlap is what other steps wrote while a command ran.
+type overlap struct {
+	found map[string]entry // what the first of them met at a path, if it began after the command
+	left  map[string]entry // what the last of them left there
+	began time.Time        // the earliest start among those in found
+}
+
+func (t *txn) meanwhile(record state.Checkpoint, status state.Status) (overlap, error) {
+	o := overlap{found: map[string]entry{}, left: map[string]entry{}, began: time.Now()}
 	others, err := t.db.Checkpoints(t.path, record.Created, -1)
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	left := map[string]entry{}
 	for _, other := range slices.Backward(others) {
 		// A poll of a server may have seen this command's changes first.
 		if other.Status == state.Uncertain && status != state.Uncertain {
@@ -107,20 +135,52 @@ func (t *txn) withoutOthers(changes []change, record state.Checkpoint, status st
 		}
 		theirs, err := decodeChanges(other.Changes)
 		if err != nil {
-			return nil, err
+			return o, err
 		}
 		for _, c := range theirs {
-			left[c.path] = c.to
+			if _, again := o.left[c.path]; !again && other.Created.After(record.Created) {
+				if o.found[c.path] = c.from; other.Created.Before(o.began) {
+					o.began = other.Created
+				}
+			}
+			o.left[c.path] = c.to
 		}
 	}
-	own := changes[:0]
-	for _, c := range changes {
-		if e, ok := left[c.path]; ok {
-			c.from = e
+	return o, nil
+}
+
+// shares are a command's own changes. Where other steps wrote a path too, it may
+// have changed that before the first of them, early, and after the last, late.
+type shares struct{ early, late, all []change }
+
+func (t *txn) share(changes []change, others overlap, before, now snapshot) (own shares, err error) {
+	own.late = slices.DeleteFunc(changes, func(c change) bool {
+		_, shared := others.left[c.path]
+		return shared
+	})
+	own.all = slices.Clone(own.late)
+	// held is a path's entry, unless the snapshot cannot tell whether it differs from other.
+	held := func(in *finder, name string, other entry) (entry, bool) {
+		e, ok, findErr := in.find(name, other.kind == directory)
+		err = cmp.Or(err, findErr)
+		return e.withoutTree(), ok && !e.same(other)
+	}
+	first, last := t.finder(before), t.finder(now)
+	for name, left := range others.left {
+		found, known := others.found[name]
+		start, early := held(first, name, found)
+		if early = early && known; early {
+			own.early = append(own.early, change{path: name, from: start, to: found})
 		}
-		if !c.from.same(c.to) {
-			own = append(own, c)
+		if end, late := held(last, name, left); late {
+			c := change{path: name, from: left, to: end}
+			own.late, own.all = append(own.late, c), append(own.all, c)
+		} else if early {
+			own.all = append(own.all, change{path: name, from: start, to: left})
 		}
 	}
-	return own, nil
+	for _, list := range [...][]change{own.early, own.late, own.all} {
+		sortChanges(list)
+	}
+	return own, err
 }

@@ -1,8 +1,8 @@
 package checkpoints
 
 import (
+	"cmp"
 	"path"
-	"time"
 
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -103,6 +103,41 @@ func (t *txn) compare(old, now snapshot, allNew bool) (difference, error) {
 	return c.difference, err
 }
 
+// changesSince is compare for taking changes back. If the folder has outgrown its
+// view, it still finds on disk what became of the old snapshot's own files.
+func (t *txn) changesSince(old, now snapshot) (difference, error) {
+	if old.off != "" || now.off == "" {
+		return t.compare(old, now, false)
+	}
+	c := comparison{txn: t, disk: t.prober()}
+	err := c.probe(".", old.top())
+	sortChanges(c.changes)
+	return c.difference, err
+}
+
+func (c *comparison) probe(dir string, folder entry) error {
+	l, err := c.txn.project.listing(folder)
+	if err != nil {
+		return err
+	}
+	for _, it := range l.items {
+		if !it.covered() {
+			continue
+		}
+		one := change{path: path.Join(dir, it.name), from: it.withoutTree()}
+		if one.to, err = c.disk.look(one.path, true); err == nil {
+			err = cmp.Or(c.txn.ctx.Err(), c.probe(one.path, it.entry))
+		}
+		if err != nil {
+			return err
+		}
+		if !one.idle() {
+			c.changes = append(c.changes, one)
+		}
+	}
+	return nil
+}
+
 type comparison struct {
 	difference
 	txn    *txn
@@ -145,13 +180,7 @@ func (c *comparison) folder(oldParent, nowParent *place, dir, name string, from,
 }
 
 func (c *comparison) item(old, now *place, full, name string, from, to entry) error {
-	one := change{path: full, from: from, to: to}
-	if one.from.kind == directory {
-		one.from.hash = entry{}.hash
-	}
-	if one.to.kind == directory {
-		one.to.hash = entry{}.hash
-	}
+	one := change{path: full, from: from.withoutTree(), to: to.withoutTree()}
 	switch {
 	case from.kind == absent && !c.allNew && old.ignores(name, to.kind == directory):
 		c.revealed = append(c.revealed, full)
@@ -174,33 +203,4 @@ func (c *comparison) item(old, now *place, full, name string, from, to entry) er
 		return nil
 	}
 	return c.folder(old, now, full, name, from, to)
-}
-
-// pinnedSince returns what ignored files held at the time of a snapshot, as far
-// as the steps since then have kept it. It is each one's from.
-func (t *txn) pinnedSince(s snapshot, taken time.Time) (map[string]entry, error) {
-	records, err := t.db.Pinned(t.path, taken)
-	if err != nil {
-		return nil, err
-	}
-	pins, finder := map[string]entry{}, t.finder(s)
-	for _, record := range records {
-		changes, err := decodeChanges(record.Changes)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range changes {
-			if _, known := pins[c.path]; known || !c.pinned {
-				continue
-			}
-			e, held, err := finder.find(c.path, c.to.kind == directory)
-			if err != nil {
-				return nil, err
-			}
-			if pins[c.path] = c.from; held {
-				pins[c.path] = e
-			}
-		}
-	}
-	return pins, nil
 }

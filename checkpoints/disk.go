@@ -96,7 +96,7 @@ type prober struct {
 }
 
 func (t *txn) prober() *prober {
-	return &prober{txn: t, reader: fileReader{limit: maxPinned}, folders: map[string]entry{".": {kind: directory}}}
+	return &prober{txn: t, reader: fileReader{limit: maxPinned}, folders: map[string]entry{}}
 }
 
 // stat is an entry without a file's content, and what is needed to read that.
@@ -104,11 +104,12 @@ func (p *prober) stat(name string) (entry, *tree.File, error) {
 	if e, ok := p.folders[name]; ok {
 		return e, nil, nil
 	}
-	if parent, _, err := p.stat(path.Dir(name)); err != nil || parent.kind != directory {
-		if parent.kind == unreadable {
+	if dir := path.Dir(name); dir != "." {
+		if parent, _, err := p.stat(dir); parent.kind == unreadable {
 			return parent, nil, err
+		} else if err != nil || parent.kind != directory {
+			return entry{}, nil, err
 		}
-		return entry{}, nil, err
 	}
 	info, err := p.txn.root.Lstat(name)
 	switch {

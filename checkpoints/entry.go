@@ -54,6 +54,14 @@ func (e entry) sameContent(other entry) bool {
 
 func (e entry) same(other entry) bool { return e.sameContent(other) && e.perm == other.perm }
 
+// withoutTree is the entry as a change holds it, where a folder stands only for itself.
+func (e entry) withoutTree() entry {
+	if e.kind == directory {
+		e.hash = objects.Hash{}
+	}
+	return e
+}
+
 // gitMode is the mode in a Git tree, or 0 for what a tree does not hold.
 func (e entry) gitMode() uint32 {
 	switch {

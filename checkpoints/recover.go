@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/objects"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/internal/textfile"
 )
@@ -18,11 +19,24 @@ import (
 // Settle finishes what a killed process left half done, and waits for a change
 // that is being written. It takes the lock only if there is such work.
 func (f *Folder) Settle(ctx context.Context) error {
-	records, err := f.engine.db.Unfinished(f.path)
-	if err != nil || !slices.ContainsFunc(records, f.engine.abandoned) {
-		return err
+	// A worktree's merge writes in the checkout.
+	for _, dir := range slices.Compact([]string{f.path, f.project.source}) {
+		records, err := f.engine.db.Unfinished(dir)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(records, f.engine.abandoned) {
+			continue
+		}
+		// A folder that is gone has nothing to put right, and its workspace can still be closed.
+		if _, err := os.Stat(dir); isGone(err) {
+			continue
+		}
+		if err := f.engine.Folder(dir, f.project.source).locked(ctx, Actor{}, func(*txn) error { return nil }); err != nil {
+			return err
+		}
 	}
-	return f.locked(ctx, Actor{}, func(*txn) error { return nil })
+	return nil
 }
 
 // abandoned is certain only under the lock, which a live writer would hold.
@@ -59,7 +73,7 @@ func (t *txn) recover() error {
 			if status == state.Writing {
 				err = t.recoverWrite(record)
 			} else {
-				_, err = t.endCommand(record, state.Uncertain)
+				err = t.recoverCommand(record)
 			}
 			if err != nil {
 				return err
@@ -67,6 +81,17 @@ func (t *txn) recover() error {
 		}
 	}
 	return nil
+}
+
+func (t *txn) recoverCommand(record state.Checkpoint) error {
+	_, err := t.endCommand(record, state.Uncertain)
+	if !errors.Is(err, objects.ErrDamaged) {
+		return err
+	}
+	// A power cut took its snapshot. Trying for ever would shut the folder.
+	t.engine.log.Warn("cannot tell what an interrupted command changed", "folder", t.path, "error", err)
+	_, err = t.finish(record, state.Uncertain, nil)
+	return err
 }
 
 // recoverWrite keeps a change that was made whole, and rolls back any other.

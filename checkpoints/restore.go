@@ -20,6 +20,9 @@ type Restored struct {
 	// Left are paths that differ but were not touched, because the checkpoint could
 	// not have held them or they could not be saved first.
 	Left []string
+	// Off says why the restore may be incomplete, or is "". If the folder had too many
+	// files then, only the file tools' changes went back; if it has now, new files stay.
+	Off string
 	// then and now are Git's HEAD.
 	then, now gitcli.Head
 }
@@ -49,13 +52,15 @@ func (f *Folder) Restore(ctx context.Context, actor Actor, id string, paths []st
 			}
 		}
 		changes, spared, err := t.towards(wanted)
+		if err == nil {
+			err = t.detachStrangers(changes, target)
+		}
+		if err == nil && len(changes) == 0 {
+			// Without a tree on both sides, finding nothing does not mean that the files match.
+			err = cmp.Or(target.errOff(), now.errOff())
+		}
 		if err != nil {
 			return err
-		}
-		if len(changes) == 0 && target.off == "" {
-			if err := now.errOff(); err != nil {
-				return err
-			}
 		}
 		if len(changes) > 0 {
 			if err := t.forgetMerges(record.Created, ""); err != nil {
@@ -64,7 +69,7 @@ func (f *Folder) Restore(ctx context.Context, actor Actor, id string, paths []st
 		}
 		left = append(left, spared...)
 		slices.Sort(left)
-		result = Restored{Left: slices.Compact(left), then: target.head, now: now.head}
+		result = Restored{Left: slices.Compact(left), Off: cmp.Or(target.off, now.off), then: target.head, now: now.head}
 		result.Step, err = t.perform(now, changes, true, state.Done)
 		return err
 	})
@@ -87,19 +92,14 @@ func sameBranch(id string, then, now gitcli.Head, force bool) error {
 
 // wanted returns the entry that each differing path had at the checkpoint.
 func (t *txn) wanted(record *state.Checkpoint, target, now snapshot) (wanted map[string]entry, left []string, err error) {
-	if wanted, err = t.pinnedSince(target, record.Created); err != nil {
+	pins, err := t.pinnedSince(target, record.Created)
+	if err == nil {
+		wanted, left, err = t.returning(pins, target)
+	}
+	if err != nil {
 		return nil, nil, err
 	}
-	// An ignored file goes only with the checkpoint that saw it absent.
-	for name, e := range wanted {
-		if e.kind == absent {
-			delete(wanted, name)
-			if there, _, err := t.prober().stat(name); err == nil && there.isBlob() {
-				left = append(left, name)
-			}
-		}
-	}
-	found, err := t.compare(target, now, false)
+	found, err := t.changesSince(target, now)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,6 +123,10 @@ func (t *txn) wanted(record *state.Checkpoint, target, now snapshot) (wanted map
 		if e := wanted[c.path]; e.kind == absent && !c.to.covered() {
 			delete(wanted, c.path)
 			left = append(left, c.path)
+		}
+		// The folder is opened again, but what it holds could not be compared.
+		if c.from.kind == directory && c.to.kind == unreadable {
+			left = append(left, c.path+"/")
 		}
 	}
 	return wanted, left, err
@@ -164,7 +168,7 @@ func (t *txn) narrow(wanted map[string]entry, left, paths []string, target snaps
 		}
 	}
 	outside := func(name string) bool {
-		for ; !chosen[name]; name = path.Dir(name) {
+		for name = path.Clean(name); !chosen[name]; name = path.Dir(name) {
 			if name == "." {
 				return true
 			}
@@ -197,8 +201,41 @@ func (t *txn) towards(wanted map[string]entry) (changes []change, spared []strin
 			changes = append(changes, change{path: name, from: now, to: want})
 		}
 	}
-	changes, _, err = t.fit(changes)
+	changes, kept, err := t.fit(changes)
+	for _, dir := range kept {
+		spared = append(spared, dir+"/")
+	}
 	return changes, spared, err
+}
+
+// detachStrangers keeps a write in place from reaching a file that has become a
+// hard link since the target, whose content would change with it.
+func (t *txn) detachStrangers(changes []change, target snapshot) error {
+	inodes, changing := map[uint64]bool{}, map[string]bool{}
+	for _, c := range changes {
+		if changing[c.path] = true; c.inPlace() {
+			inodes[c.to.inode] = true
+		}
+	}
+	if len(inodes) == 0 {
+		return nil
+	}
+	finder := t.finder(target)
+	for name, file := range t.shadow.source.All() {
+		if inodes[file.Stat.Inode] && !changing[name] {
+			then, _, err := finder.find(name, false)
+			if err != nil {
+				return err
+			}
+			inodes[file.Stat.Inode] = then.inode == file.Stat.Inode
+		}
+	}
+	for i, c := range changes {
+		if c.inPlace() && !inodes[c.to.inode] {
+			changes[i].to.inode = 0
+		}
+	}
+	return nil
 }
 
 // forgetMerges lets worktrees bring again what going back takes out of their

@@ -34,6 +34,7 @@ func (t *txn) record(before snapshot, status state.Status) state.Checkpoint {
 // finish stores a record with its step.
 func (t *txn) finish(record state.Checkpoint, status state.Status, changes []change) (Step, error) {
 	record.Status, record.Ended = status, time.Now()
+	changes = slices.DeleteFunc(slices.Clone(changes), change.idle)
 	record.Changes, record.Pinned = encodeChanges(changes)
 	if err := t.db.PutCheckpoint(record); err != nil {
 		return Step{}, err
@@ -52,11 +53,15 @@ func (t *txn) perform(before snapshot, changes []change, exact bool, status stat
 		return Step{}, err
 	}
 	record := t.record(before, state.Writing)
-	record.Changes, record.Pinned = encodeChanges(changes)
+	intent, err := t.intent(changes, exact)
+	if err != nil {
+		return Step{}, err
+	}
+	record.Changes, record.Pinned = encodeChanges(intent)
 	if err := t.db.PutCheckpoint(record); err != nil {
 		return Step{}, err
 	}
-	err := t.apply(changes, exact)
+	err = t.apply(changes, exact)
 	if err == nil {
 		err = t.learnPerms(changes)
 	}
@@ -77,18 +82,23 @@ func (t *txn) perform(before snapshot, changes []change, exact bool, status stat
 	return Step{}, errors.Join(err, t.db.RemoveCheckpoint(record.ID))
 }
 
-// pin marks the changes whose from the snapshot does not hold.
-func (t *txn) pin(before snapshot, changes []change) error {
-	finder := t.finder(before)
-	for i := range changes {
-		c := &changes[i]
-		e, held, err := finder.find(c.path, c.to.kind == directory)
-		if err != nil {
-			return err
-		}
-		c.pinned = !held || !e.sameContent(c.from)
+// intent is changes and, as changes to themselves, the read-only folders that are
+// opened for them, so that a crash leaves none of those open.
+func (t *txn) intent(changes []change, exact bool) ([]change, error) {
+	if !exact {
+		return changes, nil
 	}
-	return nil
+	locked, err := t.lockedFolders(changes)
+	for _, c := range changes {
+		delete(locked, c.path)
+	}
+	intent := slices.Clone(changes)
+	for dir, perm := range locked {
+		e := entry{kind: directory, perm: perm}
+		intent = append(intent, change{path: dir, from: e, to: e})
+	}
+	sortChanges(intent)
+	return intent, err
 }
 
 // learnPerms fills in what the umask decided.
@@ -111,7 +121,7 @@ func (t *txn) learnPerms(changes []change) error {
 // It fails if a change cannot be made without losing a file.
 func (t *txn) fit(changes []change) (fitted []change, kept []string, err error) {
 	sortChanges(changes)
-	after := make(map[string]kind, len(changes))
+	after, place := make(map[string]kind, len(changes)), make(map[string]int, len(changes))
 	for _, c := range slices.Backward(changes) {
 		if c.from.kind == directory && c.to.kind != directory {
 			stays, err := t.firstSurvivor(c.path, after)
@@ -127,7 +137,7 @@ func (t *txn) fit(changes []change) (fitted []change, kept []string, err error) 
 				continue
 			}
 		}
-		after[c.path] = c.to.kind
+		after[c.path], place[c.path] = c.to.kind, len(fitted)
 		fitted = append(fitted, c)
 	}
 	disk := t.prober()
@@ -147,16 +157,25 @@ func (t *txn) fit(changes []change) (fitted []change, kept []string, err error) 
 			if err != nil {
 				return nil, nil, err
 			}
-			if parent = e.kind; parent == absent {
-				parent, after[dir] = directory, directory
-				fitted = append(fitted, change{path: dir, to: entry{kind: directory, perm: anyPerm}})
+			parent = e.kind
+		}
+		if parent == absent {
+			needed := change{path: dir, to: entry{kind: directory, perm: anyPerm}}
+			if changing {
+				// What was to be removed makes way for the folder, or is the folder.
+				removal := &fitted[place[dir]]
+				if needed.from, removal.to = removal.from, removal.from; needed.from.kind == directory {
+					needed.to = needed.from
+				}
 			}
+			parent, after[dir], fitted = directory, directory, append(fitted, needed)
 		}
 		if parent != directory {
 			return nil, nil, fault.New(fault.Conflict, "%s cannot be written, because %s is not a readable folder", c.path, dir).
 				Hint("Move %s away or choose another path, then try again.", dir)
 		}
 	}
+	fitted = slices.DeleteFunc(fitted, change.idle)
 	sortChanges(fitted)
 	return fitted, kept, nil
 }

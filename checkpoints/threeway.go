@@ -155,6 +155,9 @@ func (t *txn) carry(changes []change, overrule bool) (result carried, err error)
 				c.from = ours
 			}
 		}
+		if c.from.kind == unreadable && ours.kind == directory && c.to.kind == directory {
+			c.from = ours // only its permissions hid it
+		}
 		want, conflict, err := t.combine(c, ours)
 		switch {
 		case err != nil:

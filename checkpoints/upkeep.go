@@ -129,7 +129,12 @@ func (e *Engine) needed(p *project, thorough bool) (commits, blobs []objects.Has
 		return nil, nil, err
 	}
 	for _, name := range snapshots {
-		commits = append(commits, objects.ParseHash(name))
+		// A record can outlive its snapshot, if someone deleted the store.
+		if has, err := p.store.Has(objects.ParseHash(name)); err != nil {
+			return nil, nil, err
+		} else if has {
+			commits = append(commits, objects.ParseHash(name))
+		}
 	}
 	e.mu.Lock()
 	for _, f := range e.folders {

@@ -64,8 +64,11 @@ func (t *txn) write(writes []Write) (Step, error) {
 			if c.from.inode = there.inode; !w.Detach {
 				c.to.inode = there.inode
 			}
+			if c.to.perm == anyPerm {
+				c.to.perm = c.from.perm
+			}
 		}
-		if !c.from.same(c.to) {
+		if !c.idle() {
 			changes = append(changes, c)
 		}
 	}

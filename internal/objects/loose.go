@@ -76,6 +76,10 @@ func (s *Store) readLoose(hash Hash) (Type, []byte, error) {
 	if kindErr != nil || sizeErr != nil {
 		return 0, nil, fmt.Errorf("bad header %q", header)
 	}
+	// A damaged header must not decide how much memory is taken: deflate shrinks 1032 times at most.
+	if info, err := file.Stat(); err != nil || int64(size) > 1032*info.Size() {
+		return 0, nil, errors.Join(fmt.Errorf("bad size %d", size), err)
+	}
 	data := make([]byte, size)
 	_, err = io.ReadFull(content, data)
 	return kind, data, err

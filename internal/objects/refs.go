@@ -22,7 +22,7 @@ func (s *Store) Keep(commit Hash) error {
 		return err
 	}
 	if !exists(s.path(mainRef)) {
-		return s.SetMain(commit)
+		return s.setMain(commit)
 	}
 	return nil
 }
@@ -31,8 +31,8 @@ func (s *Store) Keep(commit Hash) error {
 // first, so a kept commit is whole.
 func (s *Store) Kept(commit Hash) bool { return exists(s.path(refName(commit))) }
 
-// SetMain chooses the commit that a plain `git log` shows.
-func (s *Store) SetMain(commit Hash) error {
+// setMain chooses the commit that a plain `git log` shows.
+func (s *Store) setMain(commit Hash) error {
 	return s.WriteFile(mainRef, []byte(commit.String()+"\n"))
 }
 
@@ -65,7 +65,7 @@ func (s *Store) keepOnly(commits []Hash) error {
 		return err
 	}
 	if len(commits) > 0 && !exists(s.path(mainRef)) {
-		return s.SetMain(commits[0])
+		return s.setMain(commits[0])
 	}
 	return nil
 }

@@ -10,12 +10,12 @@ import (
 	"context"
 	"crypto/sha1"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"sync"
+	"syscall"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/gofrs/flock"
@@ -46,7 +46,12 @@ func Sum(kind Type, data []byte) (hash Hash) {
 }
 
 // ParseHash reads a Hash from its hexadecimal form. Anything else gives the zero Hash.
-func ParseHash(text string) Hash { return plumbing.NewHash(text) }
+func ParseHash(text string) Hash {
+	if !plumbing.IsHash(text) {
+		return Hash{}
+	}
+	return plumbing.NewHash(text)
+}
 
 func looseHeader(kind Type, size int) []byte {
 	return append(strconv.AppendInt(append(kind.Bytes(), ' '), int64(size), 10), 0)
@@ -192,7 +197,10 @@ func (s *Store) Has(hash Hash) (bool, error) {
 	}
 	// A power cut can leave an unsynced object empty; it is then written again.
 	info, err := os.Lstat(s.path(looseName(hash)))
-	return err == nil && info.Size() > 0, nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && info.Size() > 0, err
 }
 
 // Read returns an object's content, checked against its name.
@@ -206,11 +214,18 @@ func (s *Store) Read(hash Hash) (Type, []byte, error) {
 		kind, data, err = s.readLoose(hash)
 	}
 	if err == nil && Sum(kind, data) != hash {
-		err = fmt.Errorf("its content does not match its name")
+		err = errors.New("its content does not match its name")
 	}
-	if err != nil {
+	var errno syscall.Errno
+	switch {
+	case err == nil:
+		return kind, data, nil
+	case errors.As(err, &errno) && !errors.Is(err, fs.ErrNotExist):
 		return 0, nil, fault.New(fault.IO, "cannot read object %s in %s: %w", hash, s.dir, err).
-			Hint("The checkpoint store is damaged here. Try another checkpoint.")
+			Hint("Try again; if it fails again, ask the user to check that folder.")
 	}
-	return kind, data, nil
+	return 0, nil, fault.New(fault.IO, "object %s in %s is %w: %w", hash, s.dir, ErrDamaged, err).Hint("Try another checkpoint.")
 }
+
+// ErrDamaged is in Read's error if reading again will not help.
+var ErrDamaged = errors.New("missing or damaged")

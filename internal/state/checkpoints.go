@@ -118,6 +118,7 @@ func (db *DB) Projects() ([]string, error) {
 
 // Sync makes every record so far survive a power cut.
 func (db *DB) Sync() error {
-	// A commit that changes nothing is not synced, so rewrite the version.
-	return db.execSynced(setVersion(len(migrations)))
+	// A commit that changes nothing is not synced, so write a field of the header.
+	// It is not the version, which a newer agentic may have raised meanwhile.
+	return db.execSynced("PRAGMA application_id=0x41474e54")
 }

@@ -72,9 +72,13 @@ func (db *DB) open() error {
 			return err
 		}
 	}
+	abs, err := filepath.Abs(db.path())
+	if err != nil {
+		return err
+	}
 	name := url.URL{
 		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(db.path()), "/"),
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"),
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)",
 	}
 	handle, err := sql.Open("sqlite", name.String())

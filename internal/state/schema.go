@@ -94,7 +94,7 @@ func migrate(db *sql.DB) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(migrations[version] + setVersion(version+1)); err != nil {
+		if _, err := tx.Exec(migrations[version] + fmt.Sprintf("PRAGMA user_version=%d", version+1)); err != nil {
 			return errors.Join(err, tx.Rollback())
 		}
 		if err := tx.Commit(); err != nil {
@@ -103,5 +103,3 @@ func migrate(db *sql.DB) error {
 	}
 	return nil
 }
-
-func setVersion(version int) string { return fmt.Sprintf("PRAGMA user_version=%d", version) }

@@ -1,0 +1,265 @@
+package checkpoints
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+var seeds = flag.Int("seeds", 6, "how many seeds the model test runs")
+
+// TestModel does random things to a folder, and holds every restore and undo to
+// images of the disk that it took itself.
+func TestModel(t *testing.T) {
+	for seed := range *seeds {
+		for _, how := range []string{"watch", "walk"} {
+			t.Run(fmt.Sprint(how, seed), func(t *testing.T) {
+				m := &model{
+					fixture: newFixture(t, tree.Options{NoWatch: how == "walk"}), random: rand.New(rand.NewPCG(uint64(seed), 4)),
+					images: map[string]image{}, written: map[string]bool{}, ignoring: seed%3 != 0,
+				}
+				m.edits(15)
+				for range 50 {
+					m.act()
+				}
+				m.collect()
+				m.random.Shuffle(len(m.ids), func(i, j int) { m.ids[i], m.ids[j] = m.ids[j], m.ids[i] })
+				for _, id := range slices.Clone(m.ids) {
+					m.checkRestore(id, nil)
+				}
+				m.fsck()
+			})
+		}
+	}
+}
+
+type model struct {
+	*fixture
+	random   *rand.Rand
+	ignoring bool // without ignore files and repositories, every restore is exact in every path
+	ids      []string
+	images   map[string]image // the disk at each checkpoint
+	written  map[string]bool  // paths that the engine has changed
+}
+
+func pick[T any](m *model, from ...T) T { return from[m.random.IntN(len(from))] }
+
+func (m *model) act() {
+	before, linked := m.image(), m.linked()
+	switch choice := m.random.IntN(20); {
+	case choice < 4:
+		m.edits(3)
+	case choice < 8:
+		m.checkWrite(before)
+	case choice < 12:
+		m.Log("command")
+		command := m.begin()
+		m.edits(4)
+		step, after := m.poll(command, false), m.image()
+		if m.note(step.Checkpoint, before); !m.ignoring && (step.Checkpoint == "") != (len(before.differences(after)) == 0) {
+			m.Fatalf("the step is %v, and the disk changed at %q", step, before.differences(after))
+		}
+		if step.Checkpoint != "" && !m.ignoring && len(linked) == 0 && m.random.IntN(3) == 0 {
+			m.takeBack(step, before)
+		}
+	case choice < 13:
+		m.note(m.save(), before)
+	case choice < 17 && len(m.ids) > 0:
+		id, paths := pick(m, m.ids...), []string(nil)
+		if names := slices.Concat(before.names(), m.images[id].names()); choice >= 15 && len(names) > 0 {
+			paths = []string{pick(m, names...), pick(m, names...)}
+		}
+		if step := m.checkRestore(id, paths); step.Checkpoint != "" && m.random.IntN(2) == 0 {
+			m.takeBack(step, before)
+		}
+	case choice < 18:
+		m.checkUndo(before, linked)
+	case choice < 19:
+		m.Log("collect")
+		pick(m, m.fixture, m.rival()).collect()
+	default:
+		m.Log("restart")
+		m.restart()
+	}
+}
+
+func (m *model) note(id string, disk image) {
+	if id != "" {
+		m.Log("made", id)
+		m.ids, m.images[id] = append(m.ids, id), disk
+	}
+}
+
+// noteStep is note for a step that the engine wrote.
+func (m *model) noteStep(step Step, before image) {
+	m.note(step.Checkpoint, before)
+	for _, name := range before.differences(m.image()) {
+		m.written[name] = true
+	}
+}
+
+func (m *model) checkWrite(before image) {
+	var pairs []string
+	for range 1 + m.random.IntN(3) {
+		if name := m.somePath(); !slices.Contains(pairs, name) && !m.linkedWithAny(name, pairs) {
+			pairs = append(pairs, name, pick(m, m.content(), m.content(), gone))
+		}
+	}
+	m.Logf("write %q", pairs)
+	step, err := m.tryWrite(pairs...)
+	if err != nil {
+		// A folder is in the way, or something is read-only.
+		if code := fault.CodeOf(err); code != fault.Conflict && code != fault.Forbidden && code != fault.InvalidArgument {
+			m.must(err)
+		}
+		m.is(before)
+		return
+	}
+	after := m.image()
+	for pair := range slices.Chunk(pairs, 2) {
+		if got := after[pair[0]]; pair[1] == gone && after.has(pair[0]) && !got.mode.IsDir() || pair[1] != gone && got.content != pair[1] {
+			m.Fatalf("%q is %s", pair[0], after.show(pair[0]))
+		}
+	}
+	if m.noteStep(step, before); step.Checkpoint != "" && m.random.IntN(3) == 0 {
+		m.takeBack(step, before)
+	}
+}
+
+// takeBack reverts the step just made, which must bring back ignored files too.
+func (m *model) takeBack(step Step, want image) {
+	before := m.image()
+	if m.random.IntN(2) == 0 {
+		m.Log("undo at once")
+		m.noteStep(m.undo(UndoOptions{}).Step, before)
+	} else {
+		m.Log("restore at once")
+		m.noteStep(m.restore(step.Checkpoint).Step, before)
+	}
+	m.is(want)
+}
+
+func (m *model) checkUndo(before image, linked map[string]bool) {
+	options := UndoOptions{Force: m.random.IntN(2) == 0}
+	m.Logf("undo %+v", options)
+	undone, err := m.folder().Undo(m.Context(), options)
+	if err != nil {
+		m.fails(err, fault.Conflict, "")
+		m.is(before)
+		return
+	}
+	after := m.image()
+	for _, name := range before.differences(after) {
+		own := slices.ContainsFunc(undone.Of.Changes, func(c Change) bool { return within(strings.TrimSuffix(c.Path, "/"), name) })
+		if !own && !linked[name] {
+			m.Fatalf("undoing %s changed %q", told(undone.Of.Changes), name)
+		}
+	}
+	if m.noteStep(undone.Step, before); undone.Checkpoint != "" && m.random.IntN(2) == 0 {
+		m.Log("redo")
+		m.noteStep(m.restore(undone.Checkpoint).Step, after)
+		m.is(before)
+	}
+}
+
+func (m *model) checkRestore(id string, paths []string) Step {
+	m.Logf("restore %s %q", id, paths)
+	then, before, linked := m.images[id], m.image(), m.linked()
+	// A spare path is one that a restore may not delete.
+	spare := func(name string) bool {
+		return then.ignores(name, before[name].mode.IsDir()) || before.ignores(name, before[name].mode.IsDir())
+	}
+	holdsSpare := func(dir string) bool {
+		return slices.ContainsFunc(before.names(), func(name string) bool { return within(name, dir) && spare(name) })
+	}
+	restored, err := m.tryRestore(id, paths...)
+	if err != nil {
+		m.is(before)
+		if fault.CodeOf(err) == fault.NotFound && slices.ContainsFunc(paths, func(name string) bool { return !before.has(name) && !then.covers(name) }) {
+			return Step{}
+		}
+		m.fails(err, fault.Conflict, "which would be lost")
+		if !slices.ContainsFunc(before.names(), func(name string) bool {
+			return before[name].mode.IsDir() && then.has(name) && !then[name].mode.IsDir() && holdsSpare(name)
+		}) {
+			m.Fatalf("nothing is in the way, but: %v", err)
+		}
+		return Step{}
+	}
+	after := m.image()
+	for _, name := range slices.Concat(then.names(), before.names(), after.names()) {
+		want := before
+		switch {
+		case paths != nil && !slices.ContainsFunc(paths, func(chosen string) bool { return within(name, chosen) }):
+			if linked[name] || slices.ContainsFunc(paths, func(chosen string) bool { return within(chosen, name) }) {
+				continue
+			}
+		case then.covers(name):
+			want = then
+		case then.ignores(name, after[name].mode.IsDir()) || spare(name):
+			if m.written[name] || linked[name] {
+				continue
+			}
+		case after[name].mode.IsDir() && (holdsSpare(name) || m.ignoring && m.written[name]):
+			continue
+		default:
+			want = nil
+		}
+		if after.has(name) != want.has(name) || after[name] != want[name] {
+			m.Fatalf("%q was %s, then %s, and is restored to %s", name, then.show(name), before.show(name), after.show(name))
+		}
+	}
+	if changed := before.differences(after); (restored.Checkpoint == "") != (len(changed) == 0) {
+		m.Fatalf("the step is %v, and the disk changed at %q", restored.Step, changed)
+	}
+	m.noteStep(restored.Step, before)
+	return restored.Step
+}
+
+func (i image) covers(name string) bool { return i.has(name) && !i.ignores(name, i[name].mode.IsDir()) }
+
+// ignores knows only patterns without a path, which is all that the model writes.
+func (i image) ignores(name string, isDir bool) bool {
+	dir, base := path.Dir(name), path.Base(name)
+	if base == ".git" || dir != "." && i.ignores(dir, true) {
+		return true
+	}
+	for ; ; dir = path.Dir(dir) {
+		for pattern := range strings.FieldsSeq(i[path.Join(dir, ".gitignore")].content) {
+			pattern, dirOnly := strings.CutSuffix(pattern, "/")
+			if matches, _ := path.Match(pattern, base); matches && (isDir || !dirOnly) {
+				return true
+			}
+		}
+		if dir == "." || i.has(dir+"/.git") {
+			return false
+		}
+	}
+}
+
+// linked returns the files with several names, which change together.
+func (m *model) linked() map[string]bool {
+	found := map[string]bool{}
+	for name, f := range m.image() {
+		if info, err := os.Lstat(m.path(name)); err == nil && f.mode.IsRegular() && tree.FileOf(name, info).Links > 1 {
+			found[name] = true
+		}
+	}
+	return found
+}
+
+func (m *model) linkedWithAny(name string, others []string) bool {
+	info, err := os.Lstat(m.path(name))
+	return err == nil && slices.ContainsFunc(others, func(other string) bool {
+		otherInfo, err := os.Lstat(m.path(other))
+		return err == nil && os.SameFile(info, otherInfo)
+	})
+}

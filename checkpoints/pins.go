@@ -1,0 +1,83 @@
+package checkpoints
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"time"
+)
+
+// pin marks the changes whose from the snapshot does not hold.
+func (t *txn) pin(before snapshot, changes []change) error {
+	finder := t.finder(before)
+	for i := range changes {
+		c := &changes[i]
+		e, held, err := finder.find(c.path, c.to.kind == directory)
+		if err != nil {
+			return err
+		}
+		c.pinned = !held || !e.sameContent(c.from)
+	}
+	return nil
+}
+
+// pinnedSince returns what ignored files held at the time of a snapshot, as far
+// as the steps since then have kept it. It is each one's from.
+func (t *txn) pinnedSince(s snapshot, taken time.Time) (map[string]entry, error) {
+	records, err := t.db.Pinned(t.path, taken)
+	if err != nil {
+		return nil, err
+	}
+	pins, finder := map[string]entry{}, t.finder(s)
+	for _, record := range records {
+		changes, err := decodeChanges(record.Changes)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			if _, known := pins[c.path]; known || !c.pinned {
+				continue
+			}
+			e, held, err := finder.find(c.path, c.to.kind == directory)
+			if err != nil {
+				return nil, err
+			}
+			if pins[c.path] = c.from; held {
+				pins[c.path] = e
+			}
+		}
+	}
+	return pins, nil
+}
+
+// returning picks from pins what a restore of target can bring back. A pin is
+// younger than the checkpoint, so it yields to the snapshot and to what is in its
+// way, and it never deletes: that takes the checkpoint that saw the file absent.
+func (t *txn) returning(pins map[string]entry, target snapshot) (wanted map[string]entry, left []string, err error) {
+	wanted = map[string]entry{}
+	finder, disk := t.finder(target), t.prober()
+	for _, name := range slices.Sorted(maps.Keys(pins)) {
+		there, _, err := disk.stat(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		fits := pins[name].kind != absent && (there.kind != directory || pins[name].kind == directory)
+		for dir := path.Dir(name); fits && dir != "." && wanted[dir].kind != directory; dir = path.Dir(dir) {
+			then, held, err := finder.find(dir, true)
+			if err != nil {
+				return nil, nil, err
+			}
+			now, _, err := disk.stat(dir)
+			if err != nil {
+				return nil, nil, err
+			}
+			fits = then.kind == directory || !held && wanted[dir].kind == absent && (now.kind == absent || now.kind == directory)
+		}
+		if fits {
+			wanted[name] = pins[name]
+		} else if there.isBlob() {
+			left = append(left, name)
+		}
+	}
+	return wanted, left, nil
+}
