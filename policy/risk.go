@@ -126,10 +126,6 @@ func Assess(goal string, paths []string) (Level, string) {
 	return Standard, "behaviour may change"
 }
 
-func anyOf(list string, test func(string) bool) bool {
-	return slices.ContainsFunc(strings.Fields(list), test)
-}
-
 // words splits text at punctuation and where a capital starts a word, and lowers it.
 func words(text string) []string {
 	var out strings.Builder

@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"bytes"
+	"path"
+	"strings"
+)
+
+// Secrecy is how much of a file may be shown.
+type Secrecy int
+
+// The kinds of file, from least to most hidden.
+const (
+	NotSecret  Secrecy = iota // shown in full
+	EnvFile                   // shown through MaskEnv
+	Credential                // withheld
+)
+
+const (
+	exampleMarks = "example examples sample template tmpl tpl dist skel j2 jinja"
+	sourceExts   = ".go .ts .tsx .mts .cts .js .jsx .mjs .cjs .py .pyi .rb .php .rs .java .kt .cs .c .h .cc .cpp .swift .dart .ex .exs .lua .vue .svelte .md .mdx .rst .html"
+	backupExts   = ".bak .backup .old .orig .save"
+	dataExts     = ".json .yml .yaml .toml .ini .csv .xml .properties"
+
+	// sniffBytes is how much of a file's start is searched for a key.
+	sniffBytes = 16 << 10
+)
+
+// SecrecyOf decides whether the file at a slash path is secret. head is the start
+// of its content; with nil the name alone decides. tracked reports whether Git
+// tracks the file, and is asked only about one that would be secret.
+func SecrecyOf(name string, head []byte, tracked func() bool) Secrecy {
+	name = strings.ToLower(name)
+	base := strings.TrimRight(path.Base(name), "~")
+	if ext := path.Ext(base); listed(backupExts, ext) {
+		base = strings.TrimSuffix(base, ext)
+	}
+	head = bytes.TrimLeft(head[:min(len(head), sniffBytes)], "\ufeff \t\r\n")
+
+	var secrecy Secrecy
+	switch {
+	case holdsKey(base, head):
+		secrecy = Credential
+	case listed(sourceExts, path.Ext(base)):
+		return NotSecret
+	case isEnvName(base):
+		secrecy = EnvFile
+	case isKeyName(base, head), isCredentialName(name, base):
+		secrecy = Credential
+	default:
+		return NotSecret
+	}
+	if isExample(base, secrecy) || tracked != nil && tracked() {
+		return NotSecret
+	}
+	return secrecy
+}
+
+func isEnvName(base string) bool {
+	return listed(".envrc .flaskenv .dev.vars", base) || strings.HasSuffix(base, ".env") ||
+		startsWithAny(".env. .env- .env_ .envrc. .dev.vars.", base) || strings.HasSuffix(base, ".env.local")
+}
+
+func nameParts(base string) []string {
+	return strings.FieldsFunc(base, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+}
+
+func isExample(base string, secrecy Secrecy) bool {
+	parts := nameParts(base)
+	if secrecy == Credential {
+		// Only a closing mark counts: example.com.key is a real key.
+		keep := 1
+		if listed(dataExts, path.Ext(base)) {
+			keep = 2
+		}
+		parts = parts[max(0, len(parts)-keep):]
+	}
+	return anyListed(exampleMarks, parts)
+}
+
+// holdsKey recognises a private key by the start of its content.
+func holdsKey(base string, head []byte) bool {
+	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
+	has := func(text string) bool { return bytes.Contains(head, []byte(text)) }
+	switch {
+	case starts("-----BEGIN "), starts("Bag Attributes"), listed(".pem .key", path.Ext(base)):
+		// In a bundle the key may follow certificates or parameters.
+		return has("PRIVATE KEY-----") || has("PRIVATE KEY BLOCK-----") || has("OpenVPN Static key")
+	case starts("# created: "):
+		return has("\nAGE-SECRET-KEY-1")
+	case starts("{"):
+		return has(`"service_account"`) && has(`"private_key"`) && has("PRIVATE KEY-----")
+	}
+	return starts("PuTTY-User-Key-File-") || starts("AGE-SECRET-KEY-1") || starts("---- BEGIN SSH2 ENCRYPTED PRIVATE KEY")
+}
+
+func isKeyName(base string, head []byte) bool {
+	switch ext := path.Ext(base); ext {
+	case ".p12", ".pfx", ".p8", ".pk8", ".jks", ".keystore", ".ppk", ".kdbx":
+		return !strings.Contains(base, "truststore")
+	case ".key", ".pem":
+		parts := nameParts(strings.TrimSuffix(base, ext))
+		switch {
+		case anyListed("private priv privkey privatekey secret", parts):
+			return true
+		case anyListed("pub public pubkey publickey", parts), looksPublic(head):
+			return false
+		}
+		return ext == ".key" || anyListed("key", parts) || !anyListed("cert certs certificate crt ca cacert chain fullchain bundle csr crl dhparam dhparams", parts)
+	case ".pub":
+		return false
+	default:
+		return startsWithAny("id_rsa id_dsa id_ecdsa id_ed25519", base) ||
+			strings.HasPrefix(base, "ssh_host_") && strings.HasSuffix(base, "_key") || base == "secring.gpg"
+	}
+}
+
+// looksPublic reports whether content that holdsKey passed is of a known harmless
+// kind: other PEM blocks, an SSH public key, or a Keynote archive.
+func looksPublic(head []byte) bool {
+	return bytes.Contains(head, []byte("-----BEGIN ")) || startsWithAny("ssh-rsa ssh-ed25519 ecdsa-sha2- PK\x03\x04", string(head[:min(len(head), 16)]))
+}
+
+func isCredentialName(name, base string) bool {
+	const (
+		names = ".netrc _netrc .pgpass pgpass.conf .my.cnf .mylogin.cnf .git-credentials .npmrc .pypirc .htpasswd .dockercfg .s3cfg .boto " +
+			".vault-token .vault_pass .vault-pass .secrets .credentials credentials kubeconfig credentials.tfrc.json " +
+			"application_default_credentials.json keystore.properties key.properties"
+		paths = "/.kube/config /.docker/config.json /gh/hosts.yml /.codex/auth.json /.composer/auth.json /composer/auth.json"
+	)
+	ext := path.Ext(base)
+	switch {
+	case listed(names, base), listed(".tfstate .kubeconfig .keytab", ext):
+		return true
+	case !listed(dataExts+" .tfvars", ext) && base != "config":
+		return false
+	}
+	name = "/" + name
+	if containsAnyOf("/locales/ /locale/ /i18n/ /lang/ /translations/", name) || strings.Contains(base, "schema") {
+		return false
+	}
+	stem, _, _ := strings.Cut(strings.TrimPrefix(base, "."), ".")
+	return listed("credentials secrets kubeconfig", stem) || anyOf(paths, func(end string) bool { return strings.HasSuffix(name, end) }) ||
+		strings.HasSuffix(stem, "-credentials") || strings.HasSuffix(stem, "_credentials") ||
+		ext == ".json" && containsAnyOf("client_secret service-account service_account serviceaccountkey firebase-adminsdk", stem)
+}
