@@ -1,0 +1,155 @@
+package policy
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Command is a shell command and what the rules need to know about where it runs.
+type Command struct {
+	Text string
+
+	// DefaultBranches and CurrentBranch are asked only when a verdict depends on
+	// them, and may be nil. dir is what cd and -C have made of ".", the starting
+	// folder, so it may be relative or absolute. main and master always count as
+	// default branches. An empty current branch is unknown, and may be the default.
+	DefaultBranches func(dir string) []string
+	CurrentBranch   func(dir string) string
+
+	// Absolute paths: where the command starts, the user's home, the workspace's top.
+	Dir, Home, Top string
+}
+
+// Verdict is a refusal: the rule's name, what the command would do, and a safer way.
+type Verdict struct {
+	Rule, Reason, Instead string
+}
+
+// Rule is a command rule's name and what it stops.
+type Rule struct {
+	Name, Stops string
+}
+
+const (
+	ruleForcePush = "force-push"
+	rulePublish   = "publish"
+	ruleDatabase  = "drop-database"
+	ruleDisk      = "wipe-disk"
+	ruleHistory   = "delete-history"
+	ruleIgnored   = "delete-ignored"
+	ruleComplex   = "too-complex"
+)
+
+// Rules lists the command rules.
+func Rules() []Rule {
+	return []Rule{
+		{ruleForcePush, "force pushes, mirror pushes and deleting the default branch; not --force-with-lease to another branch"},
+		{rulePublish, "publishing or withdrawing packages, images and releases; not a dry run"},
+		{ruleDatabase, "dropping or emptying databases, schemas and tables"},
+		{ruleDisk, "formatting or overwriting a disk, and deleting /, a system folder or the home"},
+		{ruleHistory, "deleting .git, reflogs, all stashes or unreachable commits, and filtering history"},
+		{ruleIgnored, "git clean -x and -X, which delete ignored files that undo does not hold"},
+		{ruleComplex, "commands too large or too deeply nested for the other rules to read"},
+	}
+}
+
+const (
+	maxCommandBytes = 2 << 20
+	maxDepth        = 300
+	// Work is counted in bytes handled. Loops, calls and variables repeat text, so
+	// a command gets a multiple of its length on top of a fixed allowance.
+	baseFuel    = 4 << 20
+	fuelPerByte = 32
+	stepFuel    = 16
+)
+
+// Judge returns the first rule that a command breaks, or nil. allowed names the
+// rules that are off. Only the text is read, not the scripts or targets it names.
+func Judge(c Command, allowed []string) *Verdict {
+	// The stand-ins keep ~ and . apart from each other and from the root.
+	c.Home = rooted(cmp.Or(c.Home, "/home/~"))
+	c.Dir = rooted(cmp.Or(c.Dir, c.Top, "/workspace/~"))
+	c.Top = rooted(cmp.Or(c.Top, c.Dir))
+	j := judge{Command: c, allowed: allowed, dir: ".", fuel: baseFuel + fuelPerByte*min(len(c.Text), maxCommandBytes)}
+	j.script(c.Text, "")
+	return j.verdict
+}
+
+func rooted(name string) string {
+	if name = filepath.ToSlash(name); !path.IsAbs(name) {
+		name = "/" + name
+	}
+	return path.Clean(name)
+}
+
+// judge follows a command as a shell would run it, taking every branch.
+type judge struct {
+	Command
+	allowed []string
+	verdict *Verdict
+
+	fuel, depth int
+
+	dir       string
+	vars      map[string][]string
+	changes   []change // lets a subshell's variables be taken back
+	functions map[string]*syntax.Stmt
+	calling   []string
+	files     map[string]string // what the command has written, by absolute path
+	branches  map[string]string // what it has checked out, by absolute folder
+	clones    map[string]bool   // the folders it has cloned into
+}
+
+func (j *judge) deny(rule, reason, instead string) {
+	if j.verdict == nil && !slices.ContainsFunc(j.allowed, func(name string) bool { return strings.EqualFold(name, rule) }) {
+		j.verdict = &Verdict{Rule: rule, Reason: strings.ReplaceAll(reason, unknown, "…"), Instead: instead}
+	}
+}
+
+func (j *judge) tooComplex() {
+	j.deny(ruleComplex, "the command is too large or too deeply nested to check", "Split it into smaller commands, and write long text to a file first.")
+}
+
+// spend charges for work and reports whether to go on.
+func (j *judge) spend(cost int) bool {
+	if j.fuel -= cost; j.fuel < 0 {
+		j.tooComplex()
+	}
+	return j.fuel >= 0 && j.verdict == nil
+}
+
+// enter starts a nested step. If it returns true, leave must follow.
+func (j *judge) enter() bool {
+	if j.depth >= maxDepth {
+		j.tooComplex()
+		return false
+	}
+	if !j.spend(stepFuel) {
+		return false
+	}
+	j.depth++
+	return true
+}
+
+func (j *judge) leave() { j.depth-- }
+
+// put stores into a map that is made on first use; most commands need none.
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}
+
+// brief shortens a word of the command for a reason.
+func brief(text string) string {
+	if len(text) > 80 {
+		return strings.ToValidUTF8(text[:80], "") + "…"
+	}
+	return text
+}
