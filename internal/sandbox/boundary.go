@@ -83,21 +83,29 @@ func drawBoundary(options Options, request Request, seen *survey, temps privateT
 	return d.boundary, d.ensureTemp(temps)
 }
 
-// showInServer makes paths readable that lie inside the server's folders both
-// as written and in fact, so that no link in a project can lead there.
+// showInServer makes paths readable that lie inside the server's folders. It
+// follows no link below those, since a project in a worktree could supply one.
 func (d *draft) showInServer(folders, paths []string) {
-	paths = slices.Clone(paths)
 	for _, folder := range folders {
-		paths = append(paths, filepath.Join(folder, "skills"))
-	}
-	for _, path := range paths {
-		if !withinAny(filepath.Clean(path), slices.Concat(folders, d.server)) {
-			continue
-		}
-		for _, target := range d.seen.real(path) {
-			if d.insideServer(target) {
-				d.levels[target] = readable
+		for _, actual := range d.seen.real(folder) {
+			for _, path := range append([]string{filepath.Join(folder, "skills")}, paths...) {
+				if path = filepath.Clean(path); within(path, filepath.Clean(folder)) {
+					path = filepath.Join(actual, path[len(filepath.Clean(folder)):])
+				}
+				if d.insideServer(path) && slices.Contains(d.seen.real(path), path) {
+					d.levels[path] = readable
+				}
 			}
+		}
+	}
+}
+
+// open makes path writable. What was only shown inside it needs no entry any more.
+func (d *draft) open(path string) {
+	d.levels[path] = writable
+	for other, l := range d.levels {
+		if l == readable && within(other, path) && d.level(filepath.Dir(other)) == writable && !slices.Contains(d.workspace, other) {
+			delete(d.levels, other)
 		}
 	}
 }
@@ -120,12 +128,12 @@ func (d *draft) openWorkspace(paths []string) error {
 		target, links := d.seen.resolve(path)
 		// Only the system makes links such as /tmp and /home.
 		planted := target == "" || slices.ContainsFunc(links, func(link string) bool { return filepath.Dir(link) != separator })
-		open := d.level(target) != hidden && !withinAny(target, d.server) ||
+		allowed := d.level(target) != hidden && !withinAny(target, d.server) ||
 			d.insideServer(target) && (i == 0 || withinAny(target, worktrees))
 		switch {
-		case open && !planted:
+		case allowed && !planted:
 			d.workspace = append(d.workspace, target)
-			if d.levels[target] = writable; d.readOnly {
+			if d.open(target); d.readOnly {
 				d.levels[target] = readable
 			}
 		case i > 0:
@@ -171,13 +179,13 @@ func (d *draft) openRest(chosen []string) {
 		return d.readOnly && withinAny(g.path, d.workspace) ||
 			!g.chosen && (d.level(g.path) == hidden || within(d.home, g.path) || g.path == separator)
 	})
-	open := slices.Clone(d.workspace)
+	opened := slices.Clone(d.workspace)
 	for _, g := range grants {
-		open = append(open, g.path)
+		opened = append(opened, g.path)
 	}
 	// A link that a command could have made must not move a grant.
 	planted := func(link string) bool {
-		return withinAny(filepath.Dir(link), open) && d.guarded(filepath.Dir(link), readable) == ""
+		return withinAny(filepath.Dir(link), opened) && d.guarded(filepath.Dir(link), readable) == ""
 	}
 	for _, g := range grants {
 		if slices.ContainsFunc(g.links, planted) {
@@ -186,7 +194,7 @@ func (d *draft) openRest(chosen []string) {
 		if g.create != nil && d.seen.stat(g.path) == nil && !d.freelyWritable(g.path) && g.create(g.path) == nil {
 			d.seen.forget(g.path) // on failure, the command meets the same error and reports it
 		}
-		d.levels[g.path] = writable
+		d.open(g.path)
 	}
 	if hosts := filepath.Join(d.ssh, "known_hosts"); d.levels[hosts] == readable && (!d.readOnly || !withinAny(hosts, d.workspace)) {
 		d.levels[hosts] = writable

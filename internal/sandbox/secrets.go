@@ -62,11 +62,9 @@ func (d *draft) hideSecrets(reveal []string) {
 		}
 	}
 	for _, folder := range d.seen.real(d.env.expand("$HOME/.ssh")) {
-		if !withinAny(folder, reveal) {
-			d.ssh = folder
-			hide(folder)
-			d.sortKeys(folder, hide, map[string]bool{})
-		}
+		d.ssh = folder
+		hide(folder)
+		d.sortKeys(folder, hide, map[string]bool{})
 	}
 	// Git's credential helper opens this file itself. It is encrypted, and guarded item by item.
 	for _, path := range d.seen.real(d.env.expand("$MAC_LIBRARY/Keychains/login.keychain-db")) {

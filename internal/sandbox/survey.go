@@ -12,8 +12,10 @@ const (
 	// A change this soon after the last may leave the same time, on a file
 	// system that keeps fractions of a second and on one that does not.
 	fineTick, coarseTick = 20 * time.Millisecond, 2 * time.Second
-	maxLinks             = 40
-	separator            = string(filepath.Separator)
+	// maxAge catches what no stamp shows, such as a new mount.
+	maxAge    = 10 * time.Second
+	maxLinks  = 40
+	separator = string(filepath.Separator)
 )
 
 // survey looks at the disk and remembers what it saw, so that a few stat calls
@@ -21,6 +23,7 @@ const (
 type survey struct {
 	stamps map[string]*stamp
 	racy   bool
+	made   time.Time
 }
 
 type stamp struct {
@@ -28,7 +31,7 @@ type stamp struct {
 	content bool        // what it holds matters, not only which file it is
 }
 
-func newSurvey() *survey { return &survey{stamps: map[string]*stamp{}} }
+func newSurvey() *survey { return &survey{stamps: map[string]*stamp{}, made: time.Now()} }
 
 // stat returns what is at path, without following a last link, or nil.
 func (s *survey) stat(path string) fs.FileInfo {
@@ -67,7 +70,7 @@ func (s *survey) list(dir string) []fs.DirEntry {
 
 // holds reports whether everything is as it was seen.
 func (s *survey) holds() bool {
-	if s.racy {
+	if s.racy || time.Since(s.made) > maxAge {
 		return false
 	}
 	for path, was := range s.stamps {
