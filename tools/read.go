@@ -17,6 +17,7 @@ type readArgs struct {
 	EndLine   int    `arg:"endLine,signed" alias:"end" doc:"Inclusive"`
 	Offset    int    `arg:"offset" doc:"The same as startLine"`
 	Limit     int    `arg:"limit" doc:"Lines; default 2000"`
+	Outline   bool   `arg:"outline" doc:"Only declarations or headings, with their lines"`
 }
 
 func (a readArgs) summary() string { return a.Path }
@@ -51,6 +52,11 @@ func read(r *request, args readArgs) (reply, error) {
 	var answer reply
 	if kind := imageType(content); kind != "" {
 		answer, err = readImage(content, kind)
+	} else if args.Outline {
+		if args.EndLine <= 0 && args.Limit == 0 {
+			want.Count = 0
+		}
+		answer.body, err = r.outline(content, want)
 	} else {
 		var e excerpt
 		if e, err = r.excerpt(content, want); err == nil {

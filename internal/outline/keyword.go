@@ -1,0 +1,117 @@
+package outline
+
+import "strings"
+
+func (p *parser) goStatement(s statement) {
+	switch keyword, next := p.text(s.head), s.head+1; {
+	case s.place == inType:
+		if p.is(s.head, word) && p.text(next) == "(" && next < s.to {
+			p.declare(s, keyword, s.to)
+		}
+	case keyword == "func":
+		if p.text(next) == "(" {
+			next = p.next(next)
+		}
+		if next < s.to && p.is(next, word) {
+			p.declare(s, p.text(next), p.body(s))
+		}
+	case keyword != "type" && keyword != "var" && keyword != "const" || next >= s.to:
+	case p.text(next) == "(":
+		for i, end := next+1, p.next(next); i < end; {
+			spec := statement{i, i, 0, s.scope}
+			spec.to = p.statementEnd(spec, end)
+			p.goSpec(keyword, spec)
+			i = spec.to
+		}
+	default:
+		s.head = next
+		p.goSpec(keyword, s)
+	}
+}
+
+func (p *parser) goSpec(keyword string, s statement) {
+	name := p.text(s.head)
+	if !p.is(s.head, word) || name == "_" {
+		return
+	}
+	stop := p.body(s)
+	if keyword != "type" {
+		stop = p.find(s.head, stop, "=")
+	}
+	p.add(name, keyword+" "+p.join(s.head, stop), s.from, s.to, s.depth)
+	if stop < s.to && p.text(stop-1) == "interface" {
+		p.inside(stop, s.child(inType))
+	}
+}
+
+// keywords returns the words that begin a declaration with others inside, one
+// without, and one that counts only outside types; then those that may come first.
+func (l *Language) keywords() (containers, leaves, values, modifiers string) {
+	switch l.family {
+	case rust:
+		return "mod trait impl", "fn struct enum union type macro_rules macro const static", "",
+			"pub async unsafe extern default auto safe"
+	case kotlin:
+		return "class interface object", "fun typealias constructor init", "val var",
+			"public private protected internal open abstract final override sealed data enum annotation inner value " +
+				"inline suspend operator infix tailrec external const lateinit expect actual companion"
+	case swift:
+		return "class struct enum protocol extension actor", "func init deinit subscript typealias", "let var",
+			"public private fileprivate internal package open final static override mutating nonmutating required " +
+				"convenience indirect dynamic nonisolated optional"
+	}
+	return "class interface trait enum namespace", "function const", "", "public private protected static abstract final readonly"
+}
+
+// keywordStatement reads the languages in which a keyword comes before every name.
+func (p *parser) keywordStatement(s statement) {
+	containers, leaves, values, modifiers := p.keywords()
+	i := s.head
+	for i < s.to && (among(p.text(i), modifiers) || i > s.head && (p.text(i) == "(" || p.is(i, literal)) ||
+		among(p.text(i), "const class fun") && among(p.text(i+1), "fn unsafe async extern func var interface")) {
+		i = p.next(i)
+	}
+	keyword, body := p.text(i), p.body(s)
+	container := among(keyword, containers)
+	if i >= s.to || !container && !among(keyword, leaves) && (s.place != inFile || !among(keyword, values)) {
+		// Items stand in extern blocks, in calls of macros such as cfg_if!, and under conditions.
+		for ; i < s.to && (p.family == rust || p.family == php); i = p.next(i) {
+			if p.text(i) == "{" {
+				p.inside(i, s.through(s.place))
+			}
+		}
+		return
+	}
+	stop := body
+	for j := p.skipAngles(i+1, body); j < body; j = p.skipAngles(p.next(j), body) {
+		if text := p.text(j); text == "=" || text == "where" {
+			stop = j
+			break
+		}
+	}
+	if name := p.keywordName(i, stop); name != "_" {
+		p.declare(s, name, stop)
+	}
+	if keyword == "mod" || keyword == "namespace" {
+		container = body < s.to
+	}
+	if container && body < s.to {
+		p.inside(body, s.child(inType))
+	}
+}
+
+// keywordName returns the last name before the parameters, so that of
+// "impl Trait for Type" it is Type, and of "fun Type.name()" it is name.
+func (p *parser) keywordName(keyword, stop int) string {
+	name := p.text(keyword)
+	for i := p.skipAngles(keyword+1, stop); i < stop; i = p.skipAngles(p.next(i), stop) {
+		text := p.text(i)
+		if among(text, "( : { extends implements by private internal protected constructor @") && (i > keyword+1 || !p.is(i, word)) {
+			break
+		}
+		if p.is(i, word) || text[0] == '`' {
+			name = strings.Trim(text, "`")
+		}
+	}
+	return name
+}

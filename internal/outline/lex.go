@@ -1,0 +1,271 @@
+package outline
+
+import "strings"
+
+type kind uint8
+
+const (
+	word kind = iota
+	literal
+	symbol
+	opener
+	closer
+)
+
+type token struct {
+	start, end int32
+	// mate is the last token of the group that an opener begins, and any other token itself.
+	mate   int32
+	indent uint16 // of its line
+	kind   kind
+	first  bool // on its line
+}
+
+type lexer struct {
+	*Language
+	src    string
+	at     int
+	tokens []token
+	first  bool
+	indent int
+
+	nesting int // of code within literals
+	// spare is how much more text may be read in vain, in guesses at where a literal ends.
+	spare    int
+	heredocs []heredoc // that begin on the next line
+
+	macros   []macro
+	branches []branch
+	braces   int
+}
+
+func lex(l *Language, src string) *lexer {
+	lx := &lexer{Language: l, src: src, first: true, spare: 2*len(src) + 4096, tokens: make([]token, 0, len(src)/6)}
+	if l.family == php {
+		lx.skipPast("<?")
+		if lx.ahead("php") {
+			lx.at += len("php")
+		}
+	} else if lx.ahead("#!") && !lx.ahead("#![") {
+		lx.skipLine()
+	}
+	lx.measureIndent()
+	for lx.step() {
+	}
+	return lx
+}
+
+func (lx *lexer) peek(n int) byte {
+	if at := lx.at + n; at >= 0 && at < len(lx.src) {
+		return lx.src[at]
+	}
+	return 0
+}
+
+func (lx *lexer) ahead(text string) bool { return strings.HasPrefix(lx.src[lx.at:], text) }
+
+func (lx *lexer) advance(n int) { lx.at = min(lx.at+n, len(lx.src)) }
+
+func (lx *lexer) skipPast(end string) {
+	if i := strings.Index(lx.src[lx.at:], end); i >= 0 {
+		lx.at += i + len(end)
+	} else {
+		lx.at = len(lx.src)
+	}
+}
+
+// skipLine stops before the line's ending.
+func (lx *lexer) skipLine() {
+	if i := strings.IndexByte(lx.src[lx.at:], '\n'); i >= 0 {
+		lx.at += i
+	} else {
+		lx.at = len(lx.src)
+	}
+}
+
+func (lx *lexer) skipWord() {
+	for lx.at < len(lx.src) && isWord(lx.src[lx.at]) {
+		lx.at++
+	}
+}
+
+func (lx *lexer) measureIndent() {
+	for lx.indent = 0; lx.at < len(lx.src); lx.at++ {
+		switch lx.src[lx.at] {
+		case ' ':
+			lx.indent++
+		case '\t':
+			lx.indent += 8 - lx.indent%8
+		default:
+			return
+		}
+	}
+}
+
+func isWord(c byte) bool  { return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c == '$' || c >= 0x80 }
+func isDigit(c byte) bool { return c-'0' < 10 }
+func isSpace(c byte) bool { return c <= ' ' }
+
+// last returns the text of the token n from the end.
+func (lx *lexer) last(n int) string {
+	if n > len(lx.tokens) {
+		return ""
+	}
+	t := lx.tokens[len(lx.tokens)-n]
+	return lx.src[t.start:t.end]
+}
+
+// step reads one token, or reports the end of the text.
+func (lx *lexer) step() bool {
+	for lx.at < len(lx.src) {
+		c := lx.src[lx.at]
+		switch {
+		case c == '\n':
+			lx.at++
+			lx.skipHeredocs()
+			lx.first = true
+			lx.measureIndent()
+		case isSpace(c):
+			lx.at++
+		case c == '\\' && (lx.peek(1) == '\n' || lx.peek(1) == '\r' && lx.peek(2) == '\n'):
+			lx.skipPast("\n")
+		case isWord(c) && c != '_' || !lx.skipComment(c):
+			t := token{start: int32(lx.at), indent: uint16(min(lx.indent, 1<<16-1)), first: lx.first}
+			t.kind = lx.scan(c)
+			t.end, lx.first = int32(lx.at), false
+			lx.tokens = append(lx.tokens, t)
+			return true
+		}
+	}
+	return false
+}
+
+func (lx *lexer) scan(c byte) kind {
+	start := lx.at
+	switch {
+	case isDigit(c):
+		for lx.skipWord(); lx.family == clang && lx.peek(0) == '\'' && isWord(lx.peek(1)); lx.skipWord() {
+			lx.at++
+		}
+		return literal
+	case lx.family == ruby:
+		if k, ok := lx.scanRuby(c); ok {
+			return k
+		}
+	case isWord(c):
+		lx.skipWord()
+		if q := lx.peek(0); (q == '"' || q == '\'' || q == '#') && lx.prefixedString(lx.src[start:lx.at]) {
+			return literal
+		}
+		return word
+	case lx.scanLiteral(c):
+		return literal
+	}
+	lx.at = start + 1
+	switch c {
+	case '{':
+		lx.braces++
+		return opener
+	case '}':
+		lx.braces--
+		return closer
+	case '(', '[':
+		return opener
+	case ')', ']':
+		return closer
+	}
+	switch lx.src[start:min(start+2, len(lx.src))] {
+	case "::", "->", "=>", "==", "!=", "<=", "++", "--", "&&", "||":
+		lx.at++
+	}
+	return symbol
+}
+
+// skipComment also skips what else is not code, such as a preprocessor line.
+func (lx *lexer) skipComment(c byte) bool {
+	hashes := lx.family == python || lx.family == ruby
+	switch {
+	case c == '#' && (hashes || lx.family == php && lx.peek(1) != '['), c == '/' && !hashes && lx.peek(1) == '/':
+		lx.skipLine()
+		for lx.family == clang && lx.at < len(lx.src) && lx.continued() {
+			lx.at++
+			lx.skipLine()
+		}
+	case c == '/' && !hashes && lx.peek(1) == '*':
+		lx.blockComment()
+	case c == '#' && lx.first && (lx.family == clang || lx.family == csharp):
+		lx.directive()
+	case c == '?' && lx.family == php && lx.peek(1) == '>':
+		lx.skipPast("<?")
+		lx.skipWord()
+	case lx.family != ruby || lx.at > 0 && lx.peek(-1) != '\n':
+		return false
+	case lx.ahead("=begin"):
+		lx.skipPast("\n=end")
+		lx.skipLine()
+	case lx.ahead("__END__"):
+		lx.at = len(lx.src)
+	default:
+		return false
+	}
+	return true
+}
+
+// continued reports, at the end of a line, that a backslash joins it to the next.
+func (lx *lexer) continued() bool {
+	return lx.peek(-1) == '\\' || lx.peek(-1) == '\r' && lx.peek(-2) == '\\'
+}
+
+func (lx *lexer) blockComment() {
+	start := lx.at
+	lx.at += 2
+	if lx.family == rust || lx.family == kotlin || lx.family == swift {
+		for depth := 1; depth > 0 && lx.at < len(lx.src); lx.advance(1) {
+			if lx.ahead("/*") {
+				depth, lx.at = depth+1, lx.at+1
+			} else if lx.ahead("*/") {
+				depth, lx.at = depth-1, lx.at+1
+			}
+		}
+	} else {
+		lx.skipPast("*/")
+	}
+	lx.first = lx.first || strings.Contains(lx.src[start:lx.at], "\n")
+}
+
+// hole skips the code within a literal, from its opening bracket to its closing one.
+func (lx *lexer) hole() {
+	if lx.nesting >= maxNesting {
+		lx.at++
+		return
+	}
+	count, first, indent := len(lx.tokens), lx.first, lx.indent
+	lx.nesting++
+	for depth := 0; lx.step(); {
+		switch lx.tokens[len(lx.tokens)-1].kind {
+		case opener:
+			depth++
+		case closer:
+			depth--
+		}
+		if depth <= 0 {
+			break
+		}
+	}
+	lx.nesting--
+	lx.tokens, lx.first, lx.indent = lx.tokens[:count], first, indent
+}
+
+// guess runs scan, and goes back if that finds no end to the literal.
+func (lx *lexer) guess(scan func() bool) bool {
+	if lx.spare <= 0 {
+		return false
+	}
+	start := lx.at
+	if scan() {
+		return true
+	}
+	lx.spare -= lx.at - start
+	lx.at = start
+	return false
+}
