@@ -92,6 +92,8 @@ func (m *model) edit(name, abs string) (what string, err error) {
 		return "symlink", os.Symlink(pick(m, "a", "..", "missing", "../b", m.home, "new\nline"), abs)
 	case choice < 11 && regular != "":
 		empty()
+		// The watcher cannot see a new link that is in an ignored folder, or soon gone again.
+		m.folder().tree.Touch(regular)
 		return fmt.Sprintf("link to %q", regular), os.Link(m.path(regular), abs)
 	case choice < 12 && regular != "":
 		mode := pick[fs.FileMode](m, 0o600, 0o755, 0o444, 0o400, 0o640, 0o611, 0o777, 0o755|fs.ModeSetuid)

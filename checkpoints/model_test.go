@@ -186,9 +186,10 @@ func (m *model) checkRestore(id string, paths []string) Step {
 		if fault.CodeOf(err) == fault.NotFound && slices.ContainsFunc(paths, func(name string) bool { return !before.has(name) && !then.covers(name) }) {
 			return Step{}
 		}
-		m.fails(err, fault.Conflict, "which would be lost")
+		m.fails(err, fault.Conflict, "away")
 		if !slices.ContainsFunc(before.names(), func(name string) bool {
-			return before[name].mode.IsDir() && then.has(name) && !then[name].mode.IsDir() && holdsSpare(name)
+			swapped := then.has(name) && then[name].mode.IsDir() != before[name].mode.IsDir()
+			return swapped && (before[name].mode.IsDir() && holdsSpare(name) || !then.covers(name))
 		}) {
 			m.Fatalf("nothing is in the way, but: %v", err)
 		}

@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -38,7 +39,7 @@ func (t *txn) pinnedSince(s snapshot, taken time.Time) (map[string]entry, error)
 			if _, known := pins[c.path]; known || !c.pinned {
 				continue
 			}
-			e, held, err := finder.find(c.path, c.to.kind == directory)
+			e, held, err := finder.find(c.path, cmp.Or(c.from.kind, c.to.kind) == directory)
 			if err != nil {
 				return nil, err
 			}

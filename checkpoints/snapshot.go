@@ -72,7 +72,7 @@ func (t *txn) snapshot(walk bool) (snapshot, error) {
 	now := snapshot{head: t.head()}
 	switch {
 	case fault.CodeOf(err) == fault.TooLarge:
-		view, now.off = &tree.Dir{}, err.Error()
+		view, now.off, err = &tree.Dir{}, err.Error(), nil
 	case err != nil:
 		return now, err
 	case view.Unreadable:

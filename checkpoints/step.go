@@ -49,16 +49,8 @@ func (t *txn) perform(before snapshot, changes []change, exact bool, status stat
 	if len(changes) == 0 {
 		return Step{}, nil
 	}
-	if err := errors.Join(t.pin(before, changes), t.ctx.Err()); err != nil {
-		return Step{}, err
-	}
-	record := t.record(before, state.Writing)
-	intent, err := t.intent(changes, exact)
+	record, err := t.announce(before, changes, exact)
 	if err != nil {
-		return Step{}, err
-	}
-	record.Changes, record.Pinned = encodeChanges(intent)
-	if err := t.db.PutCheckpoint(record); err != nil {
 		return Step{}, err
 	}
 	err = t.apply(changes, exact)
@@ -82,13 +74,18 @@ func (t *txn) perform(before snapshot, changes []change, exact bool, status stat
 	return Step{}, errors.Join(err, t.db.RemoveCheckpoint(record.ID))
 }
 
-// intent is changes and, as changes to themselves, the read-only folders that are
-// opened for them, so that a crash leaves none of those open.
-func (t *txn) intent(changes []change, exact bool) ([]change, error) {
-	if !exact {
-		return changes, nil
+// announce records the intent: changes and, as changes to themselves, the
+// read-only folders that are opened for them, so that a crash leaves none open.
+func (t *txn) announce(before snapshot, changes []change, exact bool) (state.Checkpoint, error) {
+	record := t.record(before, state.Writing)
+	var locked map[string]fs.FileMode
+	err := errors.Join(t.pin(before, changes), t.ctx.Err())
+	if err == nil && exact {
+		locked, err = t.lockedFolders(changes)
 	}
-	locked, err := t.lockedFolders(changes)
+	if err != nil {
+		return record, err
+	}
 	for _, c := range changes {
 		delete(locked, c.path)
 	}
@@ -98,7 +95,8 @@ func (t *txn) intent(changes []change, exact bool) ([]change, error) {
 		intent = append(intent, change{path: dir, from: e, to: e})
 	}
 	sortChanges(intent)
-	return intent, err
+	record.Changes, record.Pinned = encodeChanges(intent)
+	return record, t.db.PutCheckpoint(record)
 }
 
 // learnPerms fills in what the umask decided.

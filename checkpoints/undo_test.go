@@ -1,0 +1,122 @@
+package checkpoints
+
+import (
+	"testing"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+func (f *fixture) undoFails(words string) {
+	f.Helper()
+	want := f.image()
+	_, err := f.folder().Undo(f.Context(), UndoOptions{})
+	f.fails(err, fault.Conflict, words)
+	f.is(want)
+}
+
+func TestUndoWalksBackAndLeavesThePersonsWork(t *testing.T) {
+	f := setUp(t, "echo 1 > a; echo 1 > mine")
+	f.write("a", "2")
+	f.sh("echo 2 > mine")
+	f.run("mkdir d; mv a d/b")
+	f.save()
+	f.sh("echo 3 > d/mine")
+	f.equal(told(f.undo(UndoOptions{}).Of.Changes), "D a, A d/b")
+	f.holds("a=2 d/mine=3 mine=2")
+	last := f.undo(UndoOptions{})
+	f.holds("a=1 d/mine=3 mine=2")
+	f.equal(f.undo(UndoOptions{}).Of.ID, "")
+	f.restore(last.Checkpoint)
+	f.holds("a=2 d/mine=3 mine=2")
+}
+
+func TestUndoMergesLaterChangesOrStops(t *testing.T) {
+	f := setUp(t, "seq 5 > a")
+	f.write("a", "one\n2\n3\n4\n5\n")
+	f.sh("printf 'one\n2\n3\n4\nfive\n' > a; chmod 600 a")
+	f.equal(f.undo(UndoOptions{}).Combined, "[a]")
+	f.equal(f.image().show("a"), `-rw------- "1\n2\n3\n4\nfive\n"`)
+
+	f.write("a", "2", "b", "2")
+	f.sh("echo mine > b")
+	f.undoFails("changes to b overlap")
+	forced := f.undo(UndoOptions{Force: true})
+	f.holds("a=1\n2\n3\n4\nfive")
+	f.restore(forced.Checkpoint)
+	f.holds("a=2 b=mine")
+}
+
+func TestUndoStopsOnAnotherBranch(t *testing.T) {
+	f := setUp(t, "echo 1 > a; "+commitAll)
+	f.write("a", "2")
+	f.sh("git checkout -q --detach")
+	f.undoFails("made on branch main, but a detached HEAD")
+	f.undo(UndoOptions{Force: true})
+	f.holds("a=1")
+}
+
+func TestUndoOfOneWorkspace(t *testing.T) {
+	f := setUp(t, "")
+	first := f.actor.Workspace
+	f.write("a", "1")
+	f.register("")
+	f.write("b", "1")
+	f.undo(UndoOptions{Workspace: first})
+	f.holds("b=1")
+}
+
+func TestUndoBesideADevServer(t *testing.T) {
+	f := setUp(t, "echo 1 > agent; echo 1 > person")
+	session := f.begin()
+	f.poll(session, true)
+	f.sh("echo 2 > person")
+	f.write("agent", "2")
+	step := f.poll(session, true)
+	f.equal([]any{told(step.Changes), step.Uncertain}, "[M person true]")
+
+	f.equal(f.undo(UndoOptions{}).Passed, "[person]")
+	f.holds("agent=1 person=2")
+	f.equal(f.poll(session, false), "{ [] false}")
+	f.undo(UndoOptions{Uncertain: true})
+	f.holds("agent=1 person=1")
+}
+
+func TestACommandAndAWriteToOneFileAreUndoneInTurn(t *testing.T) {
+	for name, c := range map[string]struct {
+		early, late, step string
+		back              []string
+	}{
+		"before":   {"echo 2 > a", "", "M a", []string{"a=2", "a=1"}},
+		"after":    {"", "echo 4 > a", "M a", []string{"a=3", "a=1"}},
+		"both":     {"echo 2 > a", "rm a", "D a", []string{"a=3", "a=2", "a=1"}},
+		"put back": {"", "echo 1 > a", "M a", []string{"a=3", "a=1"}},
+		"neither":  {"", "", "", []string{"a=1"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, "echo 1 > a")
+			command := f.begin()
+			f.sh(c.early)
+			f.write("a", "3")
+			f.sh(c.late)
+			f.equal(told(f.poll(command, false).Changes), c.step)
+			f.collect()
+			for _, want := range c.back {
+				f.undo(UndoOptions{})
+				f.holds(want)
+			}
+			f.equal(f.undo(UndoOptions{}).Of.ID, "")
+		})
+	}
+}
+
+func TestOverlappingCommandsCountAChangeOnce(t *testing.T) {
+	f := setUp(t, "echo 1 > a")
+	first := f.begin()
+	f.sh("echo 2 > a")
+	second := f.begin()
+	f.sh("echo 3 > a")
+	f.poll(first, false)
+	f.sh("echo 1 > b")
+	f.poll(second, false)
+	f.equal(f.steps(), "[done A b done M a]")
+}
