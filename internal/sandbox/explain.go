@@ -12,6 +12,8 @@ import (
 // maxDenials bounds the work on output that is full of them. The last ones count.
 const maxDenials = 50
 
+const deniesTCP = "The sandbox denies TCP; the person can allow it with AGENTIC_SANDBOX_NETWORK=1."
+
 // Explain returns one sentence if the boundary explains a denial in the output
 // of a failed command, and whether the cause is the read-only workspace.
 // Relative paths are taken to start at the workspace's top.
@@ -33,10 +35,14 @@ func (p *Profile) Explain(output string) (sentence string, readOnly bool) {
 		if denials++; denials > maxDenials {
 			break
 		}
-		paths := pathsAround(line[:start], line[end:])
-		// Some tools name the path first and give the cause a few lines below.
-		for j := i - 1; j >= max(0, i-4) && len(paths) == 0; j-- {
-			paths = explicitPaths(lines[j])
+		// Some tools say what they were doing first, and give the cause a few lines below.
+		earlier := lines[max(0, i-4):i]
+		paths, guessed := pathsAround(line[:start], line[end:])
+		if !p.boundary.network && (paths == nil || guessed) && aboutTCP(lower+lowerASCII(strings.Join(earlier, "\n"))) {
+			return deniesTCP, false
+		}
+		for j := len(earlier) - 1; j >= 0 && paths == nil; j-- {
+			paths = explicitPaths(earlier[j])
 		}
 		for _, path := range paths {
 			if sentence, readOnly = p.boundary.explainPath(seen, path); sentence != "" {
@@ -47,12 +53,17 @@ func (p *Profile) Explain(output string) (sentence string, readOnly bool) {
 	return "", false
 }
 
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func aboutTCP(text string) bool {
+	return containsAny(text, "connect", "dial tcp", "listen", "bind", "urlopen", "socket") && !containsAny(text, "dial unix", ".sock:")
+}
+
 // explainAct covers the denials that are not about a path.
 func (b *boundary) explainAct(line string) string {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(line, word) })
-	}
-	denied := has("permission denied", "operation not permitted", "eacces", "eperm")
+	has := func(parts ...string) bool { return containsAny(line, parts...) }
 	switch {
 	case has(`"no new privileges" flag`, "sudo: effective uid is not 0"), has("sudo:") && has("operation not permitted"):
 		return "sudo does not work in the sandbox; the person can run this themselves, or set AGENTIC_SANDBOX=off."
@@ -60,12 +71,10 @@ func (b *boundary) explainAct(line string) string {
 		if b.hidesKeys {
 			return "The sandbox hides SSH private keys; the person can load the key with ssh-add, or add its file to AGENTIC_SANDBOX_READ."
 		}
-	case denied && has("kill:", "kill ", "killing pid") && has("not permitted", "eperm"):
+	case has("kill:", "kill ", "killing pid") && has("operation not permitted", " eperm"):
 		return "In the sandbox a command cannot signal processes that were started outside it; the person can end them, or set AGENTIC_SANDBOX=off."
-	case b.network:
-	case has("couldn't connect to server", "could not connect to server", "failed to connect to"),
-		denied && has("connect", "dial tcp", "listen", "bind", "/dev/tcp/", "urlopen", "socket") && !has("unix", ".sock"):
-		return "The sandbox denies TCP; the person can allow it with AGENTIC_SANDBOX_NETWORK=1."
+	case !b.network && has("couldn't connect to server", "could not connect to server", "failed to connect to", "/dev/tcp/", "connect eacces"):
+		return deniesTCP
 	}
 	return ""
 }
@@ -129,38 +138,43 @@ func findDenial(line string) (start, end int) {
 		"permission denied", "operation not permitted", "invalid cross-device link", "cross-device link not permitted",
 		"accessdeniedexception", "insufficient permission", "eacces", "eperm", "exdev",
 	} {
-		if i := strings.Index(line, phrase); i >= 0 {
+		if i := strings.Index(line, phrase); i >= 0 && !startsWithLetter(line[i+len(phrase):]) {
 			return i, i + len(phrase)
 		}
 	}
 	return -1, -1
 }
 
-// pathsAround returns the paths that a line may be about, from the text before and after its denial.
-func pathsAround(before, after string) []string {
-	if paths := explicitPaths(after); paths != nil {
-		return paths
+func startsWithLetter(text string) bool { return text != "" && 'a' <= text[0] && text[0] <= 'z' }
+
+// pathsAround returns the paths that a line may be about, from the text before
+// and after its denial, and whether they are bare words that may be no path at all.
+func pathsAround(before, after string) (paths []string, guessed bool) {
+	if paths = explicitPaths(after); paths != nil {
+		return paths, false
 	}
 	if rest, ok := strings.CutPrefix(after, ": "); ok && len(strings.Fields(rest)) == 1 {
-		return strings.Fields(rest)
+		return strings.Fields(rest), true
 	}
 	// Earlier parts name the program and its line.
 	parts := strings.Split(strings.TrimRight(before, ": ("), ": ")
 	last := strings.TrimSpace(parts[len(parts)-1])
 	if filepath.IsAbs(last) {
-		return []string{last}
+		return []string{last}, false
 	}
-	if paths := explicitPaths(last); paths != nil {
-		return paths
+	if paths = explicitPaths(last); paths != nil {
+		return paths, false
 	}
 	words := strings.Fields(last)
 	if len(words) == 0 || !strings.HasSuffix(before, ": ") && !strings.HasSuffix(before, " (") {
-		return nil
+		return nil, false
 	}
-	if word := words[len(words)-1]; len(parts) > 1 || len(words) > 1 || strings.ContainsAny(word, "./") {
-		return []string{word}
+	word := words[len(words)-1]
+	if len(words) == 1 && len(parts) > 1 || strings.ContainsAny(word, "./") ||
+		len(words) > 1 && slices.Contains([]string{"open", "create", "file", "directory", "mkdir", "remove", "write"}, words[len(words)-2]) {
+		return []string{word}, true
 	}
-	return nil
+	return nil, false
 }
 
 // explicitPaths returns what is quoted in text, or else its words that are plainly paths.

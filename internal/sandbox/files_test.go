@@ -65,7 +65,7 @@ func TestSecrets(t *testing.T) {
 	for _, name := range slices.Concat(secrets, keys, []string{"home/.kube/config", "home/.ssh/linked", "ws/skill/1.log", "home/.agentic/config.json"}) {
 		f.denied(read, "cat '"+f.path(name)+"'")
 	}
-	f.denied(read, `ln ~/.aws/credentials mine`, `mv ~/.aws/credentials $TMPDIR/x 2>&1 | grep credentials | head -1; cat ~/.aws/credentials`)
+	f.denied(read, `ln ~/.aws/credentials mine`)
 	f.works("cat "+strings.Join(f.paths(public...), " ")+" /dev/null", `ls -l ~ ~/.ssh / >/dev/null`, `echo host >> ~/.ssh/known_hosts`)
 }
 

@@ -62,6 +62,12 @@ func TestNetwork(t *testing.T) {
 
 func TestStartConfinesOnlyTheCommand(t *testing.T) {
 	f := newFixture(t)
+	unprivileged := func() bool {
+		status, err := os.ReadFile("/proc/self/status")
+		f.must(err)
+		return strings.Contains(string(status), "NoNewPrivs:\t1")
+	}
+	before := unprivileged()
 	git := gitcli.Git{Environ: f.options.Environ, Start: f.profile().Start}
 	var wg sync.WaitGroup
 	for i := range 8 {
@@ -78,17 +84,10 @@ func TestStartConfinesOnlyTheCommand(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if status, err := os.ReadFile("/proc/self/status"); err != nil || noNewPrivileges(string(status)) != startedWithoutPrivileges {
-		t.Errorf("the main thread was confined: %v", err)
+	if unprivileged() != before {
+		t.Error("the main thread was confined")
 	}
 }
-
-var startedWithoutPrivileges = func() bool {
-	status, _ := os.ReadFile("/proc/self/status")
-	return noNewPrivileges(string(status))
-}()
-
-func noNewPrivileges(status string) bool { return strings.Contains(status, "NoNewPrivs:\t1") }
 
 // BenchmarkTrue reports Profile, Start, Wait and Read as a multiple of the bare shell, by medians.
 func BenchmarkTrue(b *testing.B) {

@@ -14,7 +14,9 @@ var searchers = [...]string{"rg", "ag", "ack", "ugrep", "ug"}
 // SearchesStdin reports whether an open pipe for standard input would make a
 // search in the command, such as "rg pattern", wait for ever.
 func SearchesStdin(command string) bool {
-	if !slices.ContainsFunc(searchers[:], func(name string) bool { return strings.Contains(command, name+" ") }) {
+	if !slices.ContainsFunc(searchers[:], func(name string) bool {
+		return strings.Contains(command, name+" ") || strings.Contains(command, name+"\t")
+	}) {
 		return false
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
@@ -34,13 +36,27 @@ func searchesStdin(root syntax.Node) (found bool) {
 				// A wrapper, as in "timeout 5 rg" or "bash -c 'rg x'", passes its input on.
 				found = found || slices.Contains(searchers[:], path.Base(word.Lit()))
 				if len(word.Parts) == 1 && len(node.Args) > 2 && strings.HasSuffix(node.Args[0].Lit(), "sh") {
-					if inner, ok := word.Parts[0].(*syntax.SglQuoted); ok {
-						found = found || SearchesStdin(inner.Value)
-					}
+					found = found || SearchesStdin(quotedText(word.Parts[0]))
 				}
 			}
 		}
 		return !found
 	})
 	return found
+}
+
+// quotedText returns what stands between quotes, less any expansions.
+func quotedText(part syntax.WordPart) string {
+	var text strings.Builder
+	switch part := part.(type) {
+	case *syntax.SglQuoted:
+		return part.Value
+	case *syntax.DblQuoted:
+		for _, inner := range part.Parts {
+			if literal, ok := inner.(*syntax.Lit); ok {
+				text.WriteString(literal.Value)
+			}
+		}
+	}
+	return text.String()
 }
