@@ -1,0 +1,207 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/internal/tree"
+	"github.com/agentic/agentic/policy"
+)
+
+const (
+	// MaxContext keeps one match and its context within a result.
+	MaxContext = 50
+	maxWorkers = 8
+	batchSize  = 32
+)
+
+// Query asks for a page of matching lines.
+type Query struct {
+	Pattern *Pattern
+	// Filter does not apply to a place that is a file.
+	Filter  *Filter
+	Context int
+	// Offset and Limit count matching lines. The page ends sooner at about
+	// MaxBytes of paths and lines, though never before its first match.
+	Offset, Limit, MaxBytes int
+	// Secrecy is called from several goroutines.
+	Secrecy func(name string, head []byte) policy.Secrecy
+}
+
+// Result is a page of matches, in the order of tree.Dir.All.
+type Result struct {
+	Files []FileLines
+	// Matches are on this page, Skipped before it, and More says that others follow.
+	Matches, Skipped int
+	More             bool
+	// Searched counts the files up to the end of the page. Of those, the Withheld
+	// are secret, and the Unreadable, which include folders, failed.
+	Searched             int
+	Withheld, Unreadable []string
+	// Ignored says that the place is an ignored folder, or holds only ignored files.
+	Ignored bool
+}
+
+// batch is some files of one folder, and what a worker found in them.
+type batch struct {
+	*folder
+	from, to int
+	whole    bool // see selection.folder
+	searched int
+	found    []finding
+}
+
+// finding is a file that has matches or could not be searched.
+type finding struct {
+	name  string
+	size  int64
+	count int
+	err   error
+}
+
+// run is one search. Workers count each file's matches until there are enough;
+// then only the files on the page are read for their lines.
+type run struct {
+	Query
+	opener
+	index     *Index // nil for what is not in the view
+	selection selection
+	batches   []batch
+	enough    int
+
+	taken, counted atomic.Int64
+	// lastHit is the last batch that has added to counted.
+	lastHit atomic.Int64
+}
+
+// Grep returns a page of the lines that match.
+func (x *Index) Grep(ctx context.Context, p Place, q Query) (Result, error) {
+	top, err := p.Files.Open(".")
+	if err != nil {
+		return Result{}, textfile.Classify(err, p.Files.Name())
+	}
+	defer top.Close()
+	q.Context = min(q.Context, MaxContext)
+	r := &run{Query: q, opener: opener{p.Files, top}, enough: q.Offset + q.Limit + 1}
+	start, err := r.locate(ctx, x, p)
+	if err != nil {
+		return Result{}, err
+	}
+	r.plan(start, false)
+	if err := r.count(ctx); err != nil {
+		return Result{}, err
+	}
+	result, err := r.page(ctx)
+	if result.Ignored = p.IsDir && r.index == nil; err == nil && !p.IsDir {
+		for _, f := range r.batches[0].found {
+			if errors.Is(f.err, errBinary) {
+				return result, fault.New(fault.BinaryFile, "%s is a binary file", path.Base(p.Name)).
+					Hint("Only text is searched. Use a command, such as strings or grep -a.")
+			} else if f.err != nil && !errors.Is(f.err, errSecret) {
+				return result, textfile.Classify(f.err, path.Base(p.Name))
+			}
+		}
+	}
+	return result, err
+}
+
+func (r *run) locate(ctx context.Context, x *Index, p Place) (*folder, error) {
+	if !p.IsDir {
+		// This refuses a FIFO or a device before anything opens it.
+		f, err := r.openSlowly(p.Name)
+		if err != nil {
+			return nil, err
+		}
+		parent, name := path.Split(p.Name)
+		return new(Index).mirror(nil, &tree.Dir{Files: []tree.File{{Name: name, Stat: unknownStat}}}, parent), f.Close()
+	}
+	r.selection = r.Filter.in(p)
+	dir, walked, err := p.dir(ctx, -1)
+	if err != nil {
+		return nil, err
+	} else if walked {
+		return new(Index).mirror(nil, dir, prefix(p.Name)), nil
+	}
+	r.index = x
+	f := x.follow(p.View)
+	for f.Dir != dir {
+		for _, sub := range f.subs {
+			if strings.HasPrefix(prefix(p.Name), sub.path) {
+				f = sub
+				break
+			}
+		}
+	}
+	return f, nil
+}
+
+func (r *run) plan(f *folder, whole bool) {
+	if f.Unreadable {
+		r.batches = append(r.batches, batch{folder: f, found: []finding{{name: path.Clean(f.path) + "/", err: fs.ErrPermission}}})
+	}
+	for from := 0; from < len(f.Files); from += batchSize {
+		r.batches = append(r.batches, batch{folder: f, from: from, to: min(from+batchSize, len(f.Files)), whole: whole})
+	}
+	for _, sub := range f.subs {
+		if enter, whole := r.selection.folder(f.path, sub.Name, whole); enter {
+			r.plan(sub, whole)
+		}
+	}
+}
+
+// count has workers take the batches in order.
+func (r *run) count(ctx context.Context) error {
+	var group sync.WaitGroup
+	var panicked atomic.Pointer[any]
+	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(r.batches)) {
+		group.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.Store(&cause)
+				}
+			}()
+			w := r.newWorker(ctx)
+			for w.batch = r.taken.Add(1) - 1; int(w.batch) < len(r.batches) && !w.needless(); w.batch = r.taken.Add(1) - 1 {
+				w.search(&r.batches[w.batch])
+			}
+		})
+	}
+	group.Wait()
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause) // here the caller can recover; in a worker it would end the server
+	}
+	return ctx.Err()
+}
+
+func (r *run) page(ctx context.Context) (Result, error) {
+	c := collector{worker: r.newWorker(ctx)}
+	for _, b := range r.batches {
+		c.Searched += b.searched
+		for _, f := range b.found {
+			if skip := r.Offset - c.Skipped; f.err == nil && f.count <= skip {
+				c.Skipped += f.count
+			} else if f.err == nil {
+				f.err = c.collect(f)
+			}
+			switch {
+			case c.More || ctx.Err() != nil:
+				return c.Result, ctx.Err()
+			case errors.Is(f.err, errSecret):
+				c.Withheld = append(c.Withheld, f.name)
+			case f.err != nil && !errors.Is(f.err, errBinary) && !errors.Is(f.err, fs.ErrNotExist):
+				c.Unreadable = append(c.Unreadable, f.name)
+			}
+		}
+	}
+	// Counting stopped early, and files have lost matches since.
+	c.More = r.counted.Load() >= int64(r.enough)
+	return c.Result, nil
+}
