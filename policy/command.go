@@ -100,9 +100,10 @@ type judge struct {
 	changes   []change // lets a subshell's variables be taken back
 	functions map[string]*syntax.Stmt
 	calling   []string
-	files     map[string]string // what the command has written, by absolute path
-	branches  map[string]string // what it has checked out, by absolute folder
-	clones    map[string]bool   // the folders it has cloned into
+	files     map[string]string   // what the command has written, by absolute path
+	branches  map[string]string   // the current branch, by absolute folder
+	defaults  map[string][]string // the answers of DefaultBranches
+	clones    map[string]bool     // the folders it has cloned into
 }
 
 func (j *judge) deny(rule, reason, instead string) {

@@ -61,7 +61,9 @@ func (j *judge) fields(words []*syntax.Word) []string {
 		e.end()
 		j.spend(stepFuel * (len(e.fields) - start))
 		if len(e.fields) == start+1 && hasBraces(word) {
-			e.fields = append(e.fields[:start], j.expandBraces(e.fields[start])...)
+			field := e.fields[start]
+			e.fields = append(e.fields[:start], expandBraces(field)...)
+			j.spend((len(e.fields) - start) * (len(field) + stepFuel))
 		}
 	}
 	return e.fields
@@ -228,7 +230,7 @@ func hasBraces(word *syntax.Word) bool {
 }
 
 // expandBraces turns a{b,c} into ab and ac, as far as a small limit.
-func (j *judge) expandBraces(field string) []string {
+func expandBraces(field string) []string {
 	const maxFields, maxBytes = 64, 1024
 	fields := []string{field}
 	for i := 0; i < len(fields) && len(fields) < maxFields && len(field) < maxBytes; {
@@ -243,7 +245,6 @@ func (j *judge) expandBraces(field string) []string {
 		for _, choice := range choices[1:] {
 			fields = append(fields, before[:open]+choice+rest)
 		}
-		j.spend(len(choices) * (len(before[:open]) + len(rest) + stepFuel))
 	}
 	return fields
 }

@@ -13,10 +13,13 @@ type selection struct {
 	shallow   bool
 }
 
-// paths returns stand-ins for what find would hand to an action.
-func (s selection) paths(starts []string) []string {
+// selected returns stand-ins for what find would hand to an action.
+func (j *judge) selected(s selection, starts []string) []string {
 	var paths []string
 	for _, start := range starts {
+		if !j.spend(len(start) + 1) {
+			break
+		}
 		switch {
 		case s.git && !s.filesOnly:
 			paths = append(paths, start+"/.git")
@@ -54,9 +57,9 @@ func (j *judge) find(args []string) string {
 		case "(":
 			groups++
 			if negated {
-				end := slices.Index(args, ")")
-				j.spend(len(args))
-				s.narrowed, args = true, after(args, max(end, 0))
+				for s.narrowed = true; len(args) > 0 && args[0] != ")"; {
+					args = args[1:]
+				}
 			}
 		case ")":
 			groups--
@@ -74,7 +77,7 @@ func (j *judge) find(args []string) string {
 		case "-maxdepth", "-mindepth":
 			s.shallow, args = s.shallow || arg == "-maxdepth", after(args, 1)
 		case "-delete":
-			j.repeat(s.paths(starts), func(name string) string { j.remove(name, true); return "" })
+			j.repeat(j.selected(s, starts), func(name string) string { j.remove(name, true); return "" })
 		case "-exec", "-execdir", "-ok", "-okdir":
 			end := slices.IndexFunc(args, func(arg string) bool { return arg == ";" || arg == "+" })
 			if end < 0 {
@@ -85,7 +88,7 @@ func (j *judge) find(args []string) string {
 				// Removing every file does what a recursive removal does.
 				command = slices.Concat(command[:1], []string{"-r"}, command[1:])
 			}
-			j.repeat(s.paths(starts), func(name string) string { return j.run(j.substitute(command, "{}", name), "") })
+			j.repeat(j.selected(s, starts), func(name string) string { return j.run(j.substitute(command, "{}", name), "") })
 			args = after(args, end+1)
 		case "-depth", "-xdev", "-mount", "-print", "-print0", "-prune", "-a", "-and":
 		default:
@@ -93,5 +96,5 @@ func (j *judge) find(args []string) string {
 		}
 		negated = false
 	}
-	return strings.Join(s.paths(starts), "\n") + "\n"
+	return strings.Join(j.selected(s, starts), "\n") + "\n"
 }

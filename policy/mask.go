@@ -128,28 +128,29 @@ func opensArmour(text string) bool {
 
 // comment keeps prose, and hides assignments and words that look like secrets.
 func (m *masker) comment(line string) string {
-	if before, value, ok := strings.Cut(line, "="); ok {
-		// A row of equals signs is decoration, unless an assignment follows it.
-		for strings.HasPrefix(value, "=") || strings.Trim(before, "# \t-*") == "" && value != "" {
-			rest := strings.TrimLeft(value, "=")
-			if _, value, ok = strings.Cut(rest, "="); !ok {
-				return maskWords(line)
-			}
-			before = line[:len(line)-len(value)-1]
+	if at := assignmentAt(line); at >= 0 {
+		masked := m.value(line[at+1:])
+		if label, _, found := strings.Cut(line[:at], ":"); found && namesSecret(label) {
+			return maskWords(label) + ": " + mask
 		}
-		if strings.TrimSpace(value) != "" {
-			if label, _, found := strings.Cut(before, ":"); found && namesSecret(label) {
-				m.start(value)
-				return maskWords(label) + ": " + mask
-			}
-			return maskWords(before) + "=" + m.value(value)
-		}
+		return maskWords(line[:at]) + "=" + masked
 	}
 	if label, value, ok := strings.Cut(line, ":"); ok && strings.TrimSpace(value) != "" && namesSecret(label) {
 		return maskWords(label) + ": " + m.value(value)
 	}
 	m.armour = opensArmour(line)
 	return maskWords(line)
+}
+
+// assignmentAt finds the first equals sign in a comment that is not part of a
+// decoration, as in "# === Mail ===", or returns -1.
+func assignmentAt(line string) int {
+	body := strings.TrimLeft(line, "#=-* \t")
+	at := strings.IndexByte(body, '=')
+	if at < 0 || strings.Trim(body[at:], "#= \t") == "" && body[at-1] == ' ' {
+		return -1
+	}
+	return len(line) - len(body) + at
 }
 
 // namesSecret reports whether the text before a colon labels a value, as in

@@ -1,5 +1,6 @@
 // Package policy makes the decisions that bound an agent: how much care a change
-// calls for, and what a plan allows. It touches neither disk nor processes.
+// calls for, what a plan allows, which commands may run and which files are secret.
+// It touches neither disk nor processes.
 package policy
 
 import (
@@ -7,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Level is how much planning and checking a change calls for.
@@ -20,124 +20,78 @@ const (
 	Critical Level = "CRITICAL"
 )
 
-// area is a kind of code where a mistake costs most. Its lists are separated by spaces.
-type area struct {
-	name  string
-	files string // base names, in lower case, as path.Match patterns
-	dirs  string // runs of folders
-	words string // whole words of a path or a goal
-	goals string // words and phrases, joined by "_", that count only in a goal
-}
-
-func criticalAreas() []area {
-	return []area{
-		{
-			name:  "CI and release",
-			files: ".gitlab-ci.y*ml .travis.yml jenkinsfile* azure-pipelines*.y*ml bitbucket-pipelines.yml .drone.yml .goreleaser.y*ml .releaserc* release.config.* release.sh publish.sh deploy.sh cloudbuild.y*ml buildspec.y*ml appveyor.yml dockerfile* *.dockerfile *.tf",
-			dirs:  ".github/workflows .github/actions .circleci .buildkite .ci ci .woodpecker",
-			goals: "ci release_pipeline release_process release_workflow release_script github_actions deploy deployment publish_to",
-		},
-		{
-			name: "dependencies",
-			files: "go.mod go.sum go.work package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock* deno.lock cargo.toml cargo.lock " +
-				"requirements*.txt pyproject.toml poetry.lock uv.lock pipfile* setup.py gemfile* *.gemspec composer.json composer.lock pom.xml " +
-				"build.gradle* libs.versions.toml *.csproj packages.config package.swift podfile* pubspec.* mix.exs mix.lock conanfile.* vcpkg.json .gitmodules",
-			goals: "dependency dependencies lockfile",
-		},
-		{
-			name:  "migrations and destructive data work",
-			files: "schema.prisma schema.rb schema.sql structure.sql",
-			dirs:  "db/migrate alembic flyway liquibase",
-			words: "migration migrations",
-			goals: "drop_table drop_column drop_database truncate_table purge backfill database_schema delete_all delete_records delete_rows wipe",
-		},
-		{
-			name:  "authentication",
-			words: "auth authn authentication authenticate authenticator oauth oauth2 oidc saml sso jwt login signin password passwords credential credentials mfa 2fa totp",
-			goals: "sign_in log_in access_token refresh_token session_token session_cookie api_key",
-		},
-		{
-			name:  "permissions",
-			files: "codeowners sudoers",
-			words: "authz authorization authorisation authorize permission permissions rbac acl acls iam",
-			goals: "access_control privilege privileges",
-		},
-		{
-			name:  "security policy",
-			files: ".htaccess",
-			words: "security csrf csp cors crypto encryption secrets",
-			goals: "xss sql_injection vulnerability encrypt tls",
-		},
-	}
-}
-
-// CriticalArea returns the critical area that a slash path belongs to, or "".
-func CriticalArea(name string) string {
-	lower := strings.ToLower(name)
-	base, parts := path.Base(lower), words(name)
-	for _, a := range criticalAreas() {
-		if anyOf(a.files, func(pattern string) bool { ok, _ := path.Match(pattern, base); return ok }) {
-			return a.name
-		}
-		if isLight(lower) {
-			continue
-		}
-		if anyOf(a.dirs, func(dir string) bool { return strings.Contains("/"+lower+"/", "/"+dir+"/") }) ||
-			anyOf(a.words, func(word string) bool { return slices.Contains(parts, word) }) {
-			return a.name
-		}
-	}
-	return ""
-}
-
-// isLight reports whether a file holds only words, styles or pictures.
-func isLight(name string) bool {
-	const light = ".md .mdx .rst .adoc .txt .css .scss .sass .less .svg .png .jpg .jpeg .gif .webp .ico .po"
-	return path.Base(name) != "cmakelists.txt" && slices.Contains(strings.Fields(light), path.Ext(name))
-}
-
-// Assess returns the level that a goal and the paths to change call for, and why.
+// Assess returns the level that a goal and the paths or globs to change call for, and why.
 func Assess(goal string, paths []string) (Level, string) {
-	for _, name := range paths {
-		if name := path.Clean(name); CriticalArea(name) != "" {
-			return Critical, fmt.Sprintf("%s concerns %s", name, CriticalArea(name))
+	requests := clauses(goal)
+	all := func(test func(clause) bool) bool {
+		return len(requests) > 0 && !slices.ContainsFunc(requests, func(c clause) bool { return !test(c) })
+	}
+	cosmetic := all(clause.cosmetic)
+	// A typo may be in code, unless the goal says which text holds it.
+	textOnly := cosmetic && all(func(c clause) bool { return c.says(textWords) })
+
+	code := map[string]bool{}
+	several := false
+	for _, pattern := range paths {
+		pattern = strings.TrimSpace(pattern)
+		for _, name := range expandBraces(pattern) {
+			name = path.Clean(name)
+			area := reachedArea(name)
+			// Words and looks can change in the code of these areas with no risk. In a
+			// manifest, a migration or a pipeline, any edit has effects.
+			spared := (area == areaAuth || area == areaPermissions || area == areaSecurity) && (textOnly || cosmetic && isView(name))
+			if area != "" && !spared {
+				return Critical, fmt.Sprintf("%s concerns %s", pattern, area)
+			}
+			if !isLight(strings.ToLower(name)) {
+				code[name] = true
+				several = several || len(code) > 1 || strings.ContainsAny(name, "*?") || isFolder(name)
+			}
 		}
 	}
-	allLight := len(paths) > 0 && !slices.ContainsFunc(paths, func(name string) bool { return !isLight(strings.ToLower(name)) })
-	if allLight {
+	for _, c := range requests {
+		if area := c.area(); area != "" && !c.cosmetic() {
+			return Critical, "the goal concerns " + area
+		}
+	}
+	switch {
+	case len(paths) > 0 && len(code) == 0:
 		return Quick, "only text, styles or pictures change"
-	}
-	phrase := "_" + strings.Join(words(goal), "_") + "_"
-	says := func(word string) bool { return strings.Contains(phrase, "_"+word+"_") }
-	for _, a := range criticalAreas() {
-		if anyOf(a.words+" "+a.goals, says) {
-			return Critical, "the goal concerns " + a.name
-		}
-	}
-	const small = "typo typos spelling label labels comment comments docstring wording copy caption tooltip placeholder css color colour " +
-		"padding margin font whitespace readme tweak condition default_value log_message error_message button_text"
-	const large = "implement refactor rewrite redesign feature endpoint api system support"
-	switch several := len(paths) > 1 || slices.ContainsFunc(paths, func(name string) bool { return strings.ContainsAny(name, "*{") }); {
 	case several:
 		return Standard, "several files change"
-	case anyOf(small, says) && !anyOf(large, says):
+	case all(func(c clause) bool { return c.cosmetic() || c.head().says(smallWords) && !c.says(largeWords) }):
 		return Quick, "it is a small, local change"
 	}
 	return Standard, "behaviour may change"
 }
 
-// words splits text at punctuation and where a capital starts a word, and lowers it.
-func words(text string) []string {
-	var out strings.Builder
-	runes := []rune(text)
-	for i, r := range runes {
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			r = ' '
-		}
-		if i > 0 && unicode.IsUpper(r) && (unicode.IsLower(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
-			out.WriteByte(' ')
-		}
-		out.WriteRune(unicode.ToLower(r))
+// reachedArea is CriticalArea for a path that may be a glob.
+func reachedArea(pattern string) string {
+	if area := CriticalArea(pattern); area != "" || !strings.ContainsAny(pattern, "*?") {
+		return area
 	}
-	return strings.Fields(out.String())
+	// A glob such as ** or src/* says nothing about what will change.
+	if strings.Trim(pattern, "*/.") == "" {
+		return ""
+	}
+	const wellKnown = "go.mod package.json package-lock.json yarn.lock Cargo.toml pyproject.toml requirements.txt Gemfile pom.xml build.gradle " +
+		"Dockerfile .gitlab-ci.yml .github/workflows/ci.yml .github/workflows/ci.yaml db/migrate/1.rb db/schema.sql"
+	base := path.Base(pattern)
+	for name := range strings.FieldsSeq(wellKnown) {
+		if InPlan([]string{pattern}, name) || base[0] != '*' && matchesPattern(base, name) {
+			return CriticalArea(name)
+		}
+	}
+	return ""
+}
+
+func isView(name string) bool {
+	return listed(".html .htm .jsx .tsx .vue .svelte .astro .erb .haml .hbs .ejs .twig .jinja .j2 .tmpl .cshtml .xaml", path.Ext(name))
+}
+
+// isFolder guesses from the name alone. Files without an extension, such as
+// Makefile, mostly start with a capital.
+func isFolder(name string) bool {
+	base := path.Base(name)
+	return base == "." || base == ".." || path.Ext(base) == "" && base == strings.ToLower(base)
 }

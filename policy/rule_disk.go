@@ -96,11 +96,9 @@ func (j *judge) remove(name string, recursive bool) {
 		}
 		if covers(emptied, j.Home) || listed(systemFolders, emptied) && !within(j.Top, emptied) {
 			j.deny(ruleDisk, "deleting "+brief(target)+" wipes the system or the home folder", byName)
-			return
 		}
 		if covers(target, path.Join(j.Top, ".git")) {
 			j.deny(ruleHistory, "deleting "+brief(target)+" takes the workspace's Git history with it", byName+" Leave .git in place.")
-			return
 		}
 	}
 	repository, inside, ok := strings.Cut(target+"/", "/.git/")

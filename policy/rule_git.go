@@ -220,17 +220,24 @@ func (j *judge) branchOf(ref string) string {
 	if j.CurrentBranch == nil || !j.mayAsk() {
 		return ""
 	}
-	return j.CurrentBranch(j.dir)
+	branch := j.CurrentBranch(j.dir)
+	put(&j.branches, j.abs("."), branch)
+	return branch
 }
 
 func (j *judge) isDefault(branch string) bool {
-	return branch == "main" || branch == "master" ||
-		branch != "" && j.DefaultBranches != nil && j.mayAsk() && slices.Contains(j.DefaultBranches(j.dir), branch)
+	if branch == "main" || branch == "master" {
+		return true
+	}
+	if _, asked := j.defaults[j.dir]; !asked && branch != "" && j.DefaultBranches != nil && j.mayAsk() {
+		put(&j.defaults, j.dir, j.DefaultBranches(j.dir))
+	}
+	return branch != "" && slices.Contains(j.defaults[j.dir], branch)
 }
 
 // mayAsk reports whether the caller can be asked about the current folder. An
 // answer may cost it a process, so each is charged for.
 func (j *judge) mayAsk() bool {
-	const askFuel = 8 << 10
+	const askFuel = 32 << 10
 	return !strings.Contains(j.dir, unknown) && j.spend(askFuel)
 }

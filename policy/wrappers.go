@@ -17,7 +17,7 @@ func prefixOf(program string) (prefix, bool) {
 	case "nohup", "setsid", "builtin", "busybox", "chronic", "unbuffer", "caffeinate", "fakeroot", "corepack", "cross-env", "spring", "winpty":
 		return prefix{}, true
 	case "env":
-		return prefix{valued: "-u --unset -C --chdir -S --split-string -P"}, true
+		return prefix{valued: "-u --unset -C --chdir -P"}, true
 	case "sudo", "doas":
 		return prefix{valued: "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -r -t -T -U", inert: "-l --list -e -V"}, true
 	case "command":
@@ -68,6 +68,9 @@ func runnerOf(program string) (verbs, valued string) {
 // wrapper judges the command that another program would run.
 func (j *judge) wrapper(program string, args []string, stdin string) (string, bool) {
 	defer j.restore(j.save())
+	if program == "env" && listed("-S --split-string", item(args, 0)) {
+		return j.childShell("env "+item(args, 1)+` "$@"`, after(args, 2), stdin), true
+	}
 	if p, ok := prefixOf(program); ok {
 		return j.prefixed(program, leadingOptions(args, p.valued), p, stdin), true
 	}
@@ -136,9 +139,6 @@ func (j *judge) prefixed(program string, o options, p prefix, stdin string) stri
 		j.dir = resolve(j.dir, item(append(o.values("-C --chdir"), "."), 0))
 		if item(rest, 0) == "-" {
 			rest = rest[1:]
-		}
-		if line := o.values("-S --split-string"); len(line) > 0 {
-			return j.childShell(line[0]+` "$@"`, rest, stdin)
 		}
 	}
 	for ; len(rest) > 0; rest = rest[1:] {
