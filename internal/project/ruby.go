@@ -1,0 +1,86 @@
+package project
+
+import (
+	"path"
+	"strings"
+)
+
+func bundled(p *Project, dir, tool string) string {
+	if p.has(dir, "Gemfile") {
+		return "bundle exec " + tool
+	}
+	return tool
+}
+
+// rubocop returns the start of the lint command, or "" if the project does not use RuboCop.
+func rubocop(p *Project, dir string) string {
+	switch {
+	case !p.has(dir, ".rubocop.yml") || judge(words("rubocop "+p.text(dir, ".rubocop"))) != safe:
+		return ""
+	case strings.Contains(p.text(dir, "Gemfile")+p.text(dir, "Gemfile.lock")+p.text(dir, p.first(dir, "*.gemspec")), "rubocop"):
+		return bundled(p, dir, "rubocop")
+	}
+	return "rubocop" // Bundler refuses to run what the bundle does not hold
+}
+
+// minitest returns the command that runs the files. Given several, ruby would run only the first.
+func minitest(p *Project, dir string, files []string) string {
+	if p.has(dir, "bin/rails") {
+		return strings.TrimSpace(p.script(dir, "bin/rails", "ruby") + " test " + arguments(dir, files))
+	}
+	command := bundled(p, dir, "ruby") + " -Ilib -Itest "
+	switch {
+	case len(files) == 1:
+		return command + arguments(dir, files)
+	case len(files) > 1:
+		return command + `-e 'ARGV.shift(ARGV.size).each { |f| require "./#{f}" }' ` + arguments(dir, files)
+	case mentions(p.text(dir, "Rakefile"), "TestTask", "task :test", "task test:", "Hoe."):
+		return bundled(p, dir, "rake") + " test"
+	}
+	return command + `-e 'Dir["test/**/{test_*,*_test}.rb"].each { |f| require "./#{f}" }'`
+}
+
+func rubySubject(name string) string {
+	base := path.Base(name)
+	if !matches("*_spec.rb *_test.rb test_*.rb", base) || base == "test_helper.rb" {
+		return ""
+	}
+	return publicName(strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(stem(name), "test_"), "_test"), "_spec"))
+}
+
+func rubyWhole(p *Project, dir string) []Check {
+	var checks []Check
+	if command := rubocop(p, dir); command != "" {
+		checks = append(checks, Check{command, dir, "lint", lint})
+	}
+	if p.find(path.Join(dir, "spec"), "*_spec.rb") != "" {
+		checks = append(checks, Check{bundled(p, dir, "rspec"), dir, "all specs", tests})
+	}
+	if p.find(path.Join(dir, "test"), "*_test.rb test_*.rb") != "" {
+		checks = append(checks, Check{minitest(p, dir, nil), dir, "all tests", tests})
+	}
+	return checks
+}
+
+func rubyNarrow(p *Project, c *change) []Check {
+	var checks []Check
+	switch command := rubocop(p, c.dir); {
+	case command != "" && few(c.edited):
+		checks = append(checks, Check{command + " --force-exclusion " + arguments(c.dir, c.edited), c.dir, "lint", lint})
+	case command != "" && len(c.edited) > 0:
+		checks = append(checks, Check{command, c.dir, "lint", lint})
+	case len(c.edited) == 1:
+		checks = append(checks, Check{"ruby -c " + arguments(c.dir, c.edited), c.dir, "syntax", lint})
+	}
+	found := p.testsNamed(c, c.dir, rubySubject)
+	in := func(folder string) []string {
+		return filter(found, func(name string) bool { return strings.HasPrefix(relative(c.dir, name), folder) })
+	}
+	if specs := in("spec/"); few(specs) {
+		checks = append(checks, Check{bundled(p, c.dir, "rspec") + " " + arguments(c.dir, specs), c.dir, "specs of what changed", nearTests})
+	}
+	if files := in("test/"); few(files) {
+		checks = append(checks, Check{minitest(p, c.dir, files), c.dir, "tests of what changed", nearTests})
+	}
+	return checks
+}

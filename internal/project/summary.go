@@ -1,0 +1,201 @@
+package project
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// Summary describes the root. Each list has what matters most first, so that it can be cut anywhere.
+type Summary struct {
+	Files     int
+	Languages []Share
+	Folders   []Folder
+	// RootFiles are the names of the files in the root itself.
+	RootFiles []string
+	// Packages are the first of the PackageCount packages below the root.
+	Packages     []Package
+	PackageCount int
+	// Workspace is the folder above the root whose workspace the root is a member of, or "".
+	Workspace string
+	// Commands build and test the project as a whole.
+	Commands []Check
+	Notes    []string
+}
+
+// Share is a name with its number of files.
+type Share struct {
+	Name  string
+	Files int
+}
+
+// Folder is a folder of the root, with the names of its own folders, the largest first.
+type Folder struct {
+	Share
+	Folders []string
+}
+
+// Package is a folder with a manifest. Name is "" unless the manifest gives it one.
+type Package struct{ Dir, Ecosystem, Name string }
+
+const maxNamedPackages = 30
+
+// Summary describes the project.
+func (p *Project) Summary() Summary {
+	root := p.view.Dir(p.root)
+	if root == nil {
+		return Summary{Notes: []string{"This folder is ignored, so its files are not listed."}}
+	}
+	s := Summary{Files: root.Count, Languages: p.languages(), RootFiles: rootFiles(root)}
+	for _, dir := range bySize(root.Dirs) {
+		folder := Folder{Share: Share{dir.Name, dir.Count}}
+		for _, sub := range bySize(dir.Dirs) {
+			if !isForeign(dir.Name) {
+				folder.Folders = append(folder.Folders, sub.Name)
+			}
+		}
+		s.Folders = append(s.Folders, folder)
+	}
+	places := p.packages()
+	for _, at := range places {
+		if at.dir == p.root || at.isRunner() {
+			continue
+		}
+		if s.PackageCount++; len(s.Packages) < maxNamedPackages {
+			found := Package{Dir: at.dir, Ecosystem: at.name}
+			if at.title != nil {
+				found.Name = at.title(p, at.dir)
+			}
+			s.Packages = append(s.Packages, found)
+		}
+	}
+	s.Commands, s.Workspace = p.commands(places)
+	s.Notes = p.notes
+	return s
+}
+
+func (p *Project) languages() []Share {
+	names, counts := languagesByExtension(), map[string]int{}
+	for _, folder := range p.folders(p.root) {
+		for _, file := range folder.Files {
+			counts[names[strings.ToLower(path.Ext(file.Name))]]++
+		}
+	}
+	delete(counts, "")
+	var shares []Share
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		shares = append(shares, Share{name, counts[name]})
+	}
+	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Compare(b.Files, a.Files) })
+	return shares
+}
+
+// bySize puts the largest folders first, but hidden and foreign ones last.
+func bySize(dirs []*tree.Dir) []*tree.Dir {
+	weight := func(d *tree.Dir) int {
+		if isForeign(d.Name) || d.Name[0] == '.' {
+			return 0
+		}
+		return d.Count
+	}
+	dirs = slices.DeleteFunc(slices.Clone(dirs), func(d *tree.Dir) bool { return d.Count == 0 })
+	slices.SortStableFunc(dirs, func(a, b *tree.Dir) int { return cmp.Compare(weight(b), weight(a)) })
+	return dirs
+}
+
+// rootFiles puts guides and manifests first, and hidden files last.
+func rootFiles(root *tree.Dir) []string {
+	telling := "README* AGENTS.* CLAUDE.* CONTRIBUTING* Dockerfile " + otherManifests
+	for _, e := range ecosystems() {
+		telling += " " + e.manifests
+	}
+	var first, middle, last []string
+	for _, file := range root.Files {
+		switch {
+		case matches(telling, file.Name):
+			first = append(first, file.Name)
+		case file.Name[0] == '.' || isInert(file.Name):
+			last = append(last, file.Name)
+		default:
+			middle = append(middle, file.Name)
+		}
+	}
+	return slices.Concat(first, middle, last)
+}
+
+// packages returns the packages at and below the root: the shallowest first, and examples last.
+func (p *Project) packages() []place {
+	all := ecosystems()
+	byManifest := map[string]int{}
+	for i, e := range all {
+		for name := range strings.FieldsSeq(e.manifests) {
+			byManifest[name] = 1 << i
+		}
+	}
+	var places []place
+	ranks := map[string]int{}
+	for dir, folder := range p.folders(p.root) {
+		found := 0
+		for _, file := range folder.Files {
+			found |= byManifest[file.Name]
+		}
+		for i, e := range all {
+			// Documentation often has requirements of its own, and is no package for that.
+			if found&(1<<i) == 0 || dir != p.root && among("doc docs", folder.Name) && e.name == "Python" {
+				continue
+			}
+			places, ranks[dir] = append(places, place{e, dir}), 0
+			for part := range strings.SplitSeq(relative(p.root, dir), "/") {
+				if part != "." {
+					ranks[dir]++
+				}
+				if part != "." && matches("example* sample* template* playground* test tests e2e bench* .* _*", part) {
+					ranks[dir] += 100
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(ranks[a.dir], ranks[b.dir]) })
+	return places
+}
+
+// commands returns those of the root or, where it has no tests of its own, of the first packages.
+func (p *Project) commands(places []place) (checks []Check, workspace string) {
+	if len(places) == 0 || places[0].dir != p.root {
+		if e, dir := p.nearest(p.root, ecosystems()); e != nil {
+			places = append([]place{{e, dir}}, places...)
+		} else if len(places) == 0 {
+			for _, e := range filterEcosystems(ecosystems(), func(e *ecosystem) bool { return e.loose }) {
+				places = append(places, place{e, p.root})
+			}
+		}
+	}
+	tested, below := map[string]bool{}, 0
+	for _, at := range places[:min(len(places), maxPackages)] {
+		if strings.HasPrefix(p.root+"/", at.dir+"/") || at.dir == "." {
+			if top := at.topOf(p, at.dir); top != p.root {
+				workspace = top
+			}
+		} else if tested[at.name] || below == maxMembers || at.isRunner() && len(checks) > 0 {
+			continue
+		} else {
+			below++
+		}
+		found := at.whole(p, at.dir)
+		if i := slices.IndexFunc(found, func(c Check) bool { return c.kind == types }); i >= 0 && at.compile != nil {
+			found = append(found, Check{at.compile.Replace(found[i].Command), found[i].Dir, "builds", build})
+		}
+		tested[at.name] = tested[at.name] || at.dir == p.root && slices.ContainsFunc(found, Check.isTest)
+		checks = append(checks, ordered(found)...)
+	}
+	return checks, workspace
+}
+
+// Purpose says in a word what a check is for.
+func (c Check) Purpose() string {
+	return [...]string{format: "lint", lint: "lint", deepLint: "lint", types: "check", nearTests: "test", tests: "test", suite: "test", build: "build"}[c.kind]
+}
