@@ -22,8 +22,9 @@ type GitState struct {
 	Ahead, Behind int
 
 	Staged, Modified, Untracked, Conflicted int
-	// Paths are the first of the files counted, relative to the repository's top.
-	Paths []string
+	// Paths are the first of the Changed files, relative to the repository's top.
+	Paths   []string
+	Changed int
 }
 
 const (
@@ -78,7 +79,10 @@ func (s *GitState) parseStatus(status string) {
 				s.Modified++
 			}
 		}
-		if fields > 0 && len(s.Paths) < maxStatusPaths {
+		if fields == 0 {
+			continue
+		}
+		if s.Changed++; len(s.Paths) < maxStatusPaths {
 			parts := strings.SplitN(entry, " ", fields+1)
 			s.Paths = append(s.Paths, parts[len(parts)-1])
 		}

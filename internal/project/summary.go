@@ -195,7 +195,13 @@ func (p *Project) commands(places []place) (checks []Check, workspace string) {
 	return checks, workspace
 }
 
-// Purpose says in a word what a check is for.
+// Purpose says what a check is for: "Build", "Test" or "Check".
 func (c Check) Purpose() string {
-	return [...]string{format: "lint", lint: "lint", deepLint: "lint", types: "check", nearTests: "test", tests: "test", suite: "test", build: "build"}[c.kind]
+	switch {
+	case c.kind == build:
+		return "Build"
+	case c.isTest():
+		return "Test"
+	}
+	return "Check"
 }
