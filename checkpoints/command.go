@@ -3,6 +3,7 @@ package checkpoints
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -12,10 +13,11 @@ import (
 // Command watches a folder while a command runs in it. It holds no lock meanwhile.
 // Its methods are for one goroutine at a time.
 type Command struct {
-	folder *Folder
-	actor  Actor
-	record state.Checkpoint
-	status state.Status // what the changes found next will count as
+	folder  *Folder
+	actor   Actor
+	record  state.Checkpoint
+	topMode fs.FileMode
+	status  state.Status // what the changes found next will count as
 	// Why the record's snapshot is empty, and why the last Collect was incomplete.
 	offAtStart, off string
 }
@@ -29,6 +31,11 @@ func (f *Folder) Begin(ctx context.Context, actor Actor) (*Command, error) {
 		if err != nil {
 			return err
 		}
+		info, err := t.root.Stat(".")
+		if err != nil {
+			return err
+		}
+		c.topMode = info.Mode()
 		return c.watch(t, before)
 	})
 }

@@ -34,6 +34,8 @@ type Actor struct {
 	Tool      string
 	Summary   string       // the path, command or description to show in lists
 	Progress  func(string) // may be nil
+	// Allow, if not nil, can refuse a change before any of it is made.
+	Allow func([]Change) error
 }
 
 // The marks that every workspace has.

@@ -49,6 +49,11 @@ func (t *txn) perform(before snapshot, changes []change, exact bool, status stat
 	if len(changes) == 0 {
 		return Step{}, nil
 	}
+	if t.actor.Allow != nil {
+		if err := t.actor.Allow(describe(changes)); err != nil {
+			return Step{}, err
+		}
+	}
 	record, err := t.announce(before, changes, exact)
 	if err != nil {
 		return Step{}, err

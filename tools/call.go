@@ -22,6 +22,8 @@ type Call struct {
 	HostRoots []string
 	// Progress, if not nil, is told what a slow call is waiting for.
 	Progress func(message string)
+	// Confirm, if not nil, asks the person a question. An error means that there is no answer.
+	Confirm func(question string) (yes bool, err error)
 }
 
 // Result is the answer to a Call. Text is enough alone; Facts are for programs.

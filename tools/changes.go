@@ -92,10 +92,7 @@ func showChanges(r *request, args changesArgs) (answer reply, err error) {
 }
 
 func (rep *report) add(file checkpoints.FileDiff) error {
-	if file.Path = rep.ws.Show(file.Path); file.OldPath != "" {
-		file.OldPath = rep.ws.Show(file.OldPath)
-	}
-	patch := file.Patch(true)
+	patch := rep.ws.Patch(&file, true, false)
 	rep.total, rep.added, rep.removed = rep.total+1, rep.added+patch.Added, rep.removed+patch.Removed
 	if len(rep.files) < maxListedFacts {
 		status := map[byte]string{'A': "added", 'M': "modified", 'D': "deleted", 'R': "renamed"}[file.Status]
@@ -108,7 +105,7 @@ func (rep *report) add(file checkpoints.FileDiff) error {
 	text, into := patch.Text, &rep.patch
 	if patch.Decoded != "" {
 		// The indent keeps git apply from taking it for a patch.
-		text, into = "\n"+quoted(file.Path)+", decoded:\n  "+strings.ReplaceAll(strings.TrimSuffix(patch.Decoded, "\n"), "\n", "\n  ")+"\n", &rep.decoded
+		text, into = "\n"+quoted(file.Path)+":\n  "+strings.ReplaceAll(strings.TrimSuffix(patch.Decoded, "\n"), "\n", "\n  ")+"\n", &rep.decoded
 	}
 	room := maxBody - maxListBytes/2 - rep.patch.Len() - rep.decoded.Len()
 	if len(text) <= room {

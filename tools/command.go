@@ -134,7 +134,14 @@ func (r *request) runCommand(c command) (reply, error) {
 	spec.Env = []string{"AGENTIC_WORKSPACE_ID=" + r.ws.ID, "AGENTIC_WORKSPACE_ROOT=" + r.ws.Root}
 	spec.Stdin = spec.Stdin && !shell.SearchesStdin(spec.Command)
 
-	s := &session{timeout: spec.Timeout}
+	s := &session{timeout: spec.Timeout, command: spec.Command, dir: dir}
+	if s.profile, s.readOnly, err = r.confine(); err != nil {
+		return reply{}, err
+	}
+	if err := r.judge(spec.Command, spec.Command, dir); err != nil {
+		return reply{}, err
+	}
+	spec.Sandbox = s.profile
 	if s.watch, err = r.ws.Checkpoints.Begin(r.ctx, r.actor()); err != nil {
 		return reply{notes: []string{"The command was not run."}}, err
 	}
@@ -216,8 +223,14 @@ func (r *request) commandReply(s *session, output shell.Output, started time.Tim
 		answer.head += fmt.Sprintf("Process running with session ID %d", s.id)
 		answer.facts, answer.outcome = map[string]any{"sessionId": s.id}, fmt.Sprintf("session %d", s.id)
 	}
-	var err error
-	if answer.step, err = s.collect(context.WithoutCancel(r.ctx), !output.Exited); err != nil {
+	step, reverted, err := s.collect(context.WithoutCancel(r.ctx), !output.Exited)
+	if answer.step = step; len(reverted) > 0 {
+		answer.note("Strict mode put back the permissions of %s. Call propose_plan first.", r.pathList(reverted))
+	}
+	if output.ExitCode != 0 || s.readOnly {
+		explainDenial(&answer, s, output.Text)
+	}
+	if err != nil {
 		answer.note("What it changed could not be recorded: %s", fault.Explain(err))
 	} else if off := s.watch.Off(); off != "" {
 		answer.note("What it changed cannot be listed or undone: %s.", off)

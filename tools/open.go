@@ -47,6 +47,9 @@ func openWorkspace(r *request, args openArgs) (reply, error) {
 	if o.Mode == workspace.Worktree {
 		answer.head += "\nsource: " + quoted(o.Source)
 	}
+	if r.has("bash") || r.has("exec_command") {
+		answer.head += "\nsandbox: " + r.sandboxLine()
+	}
 	if o.DirtySource {
 		answer.note("The source has uncommitted changes, which this worktree does not have.")
 	}

@@ -90,12 +90,12 @@ func lineRange(start, end, limit int) (textfile.Range, error) {
 // excerpt is a page of a file's lines or of a folder's entries.
 type excerpt struct {
 	textfile.Page
-	path, hash string
-	isDir      bool
+	path, hash    string
+	isDir, masked bool
 }
 
 func (r *request) excerpt(content *workspace.Content, want textfile.Range) (excerpt, error) {
-	e := excerpt{path: quoted(content.Path), hash: content.Hash, isDir: content.IsDir}
+	e := excerpt{path: quoted(content.Path), hash: content.Hash, isDir: content.IsDir, masked: content.Masked}
 	if content.IsDir {
 		e.Page = folderPage(content.Entries, want)
 		return e, nil
@@ -164,6 +164,9 @@ func (e excerpt) String() string {
 		facts = append(facts, e.Encoding+", which changes keep")
 	} else if e.Encoding != "" {
 		facts = append(facts, "not UTF-8 but "+e.Encoding+", which changes keep")
+	}
+	if e.masked {
+		facts = append(facts, "a secret file, so its values are masked")
 	}
 	if e.hash != "" {
 		facts = append(facts, "hash "+e.hash)

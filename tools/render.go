@@ -49,7 +49,9 @@ func (r *request) render(answer reply, err error, ignored []string) Result {
 	var lines []string
 	if err != nil {
 		result.Facts["error"] = fault.CodeOf(err)
-		answer.head = explain(err)
+		if answer.head = explain(err); r.rule != "" {
+			result.Facts["rule"] = r.rule
+		}
 	}
 	if answer.head != "" {
 		lines = append(lines, answer.head)

@@ -34,11 +34,13 @@ func New(cfg config.Config, log *slog.Logger) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := state.New(cfg.StateDir)
-	return &Service{
-		cfg: cfg, log: log, tools: tools, db: db, workspaces: workspace.NewRegistry(cfg, db, log),
-		shell: shell.NewRunner(shell.Options{Environ: cfg.Environ, Secret: config.IsSecret, Log: log}),
-	}, nil
+	if err := checkRuleNames(cfg.AllowRules); err != nil {
+		return nil, err
+	}
+	s := &Service{cfg: cfg, log: log, tools: tools, db: state.New(cfg.StateDir)}
+	s.shell = shell.NewRunner(shell.Options{Environ: cfg.Environ, Secret: config.IsSecret, Log: log})
+	s.workspaces = workspace.NewRegistry(cfg, s.db, log, s.shell.Environ)
+	return s, nil
 }
 
 // NeedsHostRoots reports that the settings name no roots, so that a host's count.
@@ -60,13 +62,18 @@ type request struct {
 	ws   *workspace.Workspace
 	// summary is the path, command or goal, for lists and the log.
 	summary string
+	plan    *planArgs // in strict mode, once it has been asked for
+	rule    string    // that stopped the command
 }
 
 // summarised arguments can say in a few words what a call is about.
 type summarised interface{ summary() string }
 
+// varying arguments decide the effect of their call.
+type varying interface{ effect() effect }
+
 func (r *request) actor() checkpoints.Actor {
-	return checkpoints.Actor{Workspace: r.ws.ID, Tool: r.tool.name, Summary: r.summary, Progress: r.call.Progress}
+	return checkpoints.Actor{Workspace: r.ws.ID, Tool: r.tool.name, Summary: r.summary, Progress: r.call.Progress, Allow: r.withinPlan}
 }
 
 // Call runs a tool. Every caller takes this one path.
@@ -79,6 +86,7 @@ func (s *Service) Call(ctx context.Context, call Call) Result {
 		if !answer.elsewhere {
 			r.ws.Follow(answer.step)
 		}
+		r.noteRisks(&answer)
 		r.record(started, answer, err)
 	}
 	s.log.Debug("call", "tool", clip(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))
@@ -116,7 +124,11 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 			return answer, err
 		}
 	}
-	if r.tool.effect == writes {
+	effect := r.tool.effect
+	if v, ok := args.(varying); ok {
+		effect = v.effect()
+	}
+	if effect == writes {
 		if err := r.requirePlan(); err != nil {
 			return answer, err
 		}

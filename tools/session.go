@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/sandbox"
 	"github.com/agentic/agentic/internal/shell"
 )
 
@@ -20,20 +22,40 @@ type session struct {
 	timeout time.Duration
 	ended   chan struct{} // closed once it has exited and the watch is over
 
+	command, dir string
+	profile      *sandbox.Profile
+	readOnly     bool // it started in strict mode, before a plan
+
 	mu    sync.Mutex
 	watch *checkpoints.Command
-	last  checkpoints.Step // found at the exit, and not told yet
+	typed string // the line that is being typed
+	// What was found at the exit, and has not been told yet.
+	last     checkpoints.Step
+	reverted []string
 }
 
-// collect returns the changes that have not been told.
-func (s *session) collect(ctx context.Context, running bool) (checkpoints.Step, error) {
+// collect returns the changes that have not been told, and the paths whose permissions it put back.
+func (s *session) collect(ctx context.Context, running bool) (step checkpoints.Step, reverted []string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if step := s.last; step.Checkpoint != "" {
-		s.last = checkpoints.Step{}
-		return step, nil
+	err = s.look(ctx, running)
+	step, reverted, s.last, s.reverted = s.last, s.reverted, checkpoints.Step{}, nil
+	return step, reverted, err
+}
+
+// look needs s.mu. Once the watch is over it leaves what it found as it is.
+func (s *session) look(ctx context.Context, running bool) error {
+	var modesErr error
+	if s.readOnly {
+		var reverted []string
+		reverted, modesErr = s.watch.PutModesBack(ctx)
+		s.reverted = append(s.reverted, reverted...)
 	}
-	return s.watch.Collect(ctx, running)
+	step, err := s.watch.Collect(ctx, running)
+	if step.Checkpoint != "" {
+		s.last = step
+	}
+	return errors.Join(modesErr, err)
 }
 
 // sessions are those that the runner still knows.
@@ -62,8 +84,7 @@ func (r *request) keepSession(s *session) {
 		<-s.process.Done()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		var err error
-		if s.last, err = s.watch.Collect(context.Background(), false); err != nil {
+		if err := s.look(context.Background(), false); err != nil {
 			service.log.Warn("cannot record what a session changed", "session", s.id, "error", err)
 		}
 	})
@@ -127,6 +148,9 @@ func writeStdin(r *request, args stdinArgs) (reply, error) {
 		args.Chars = "\x03"
 	}
 	if args.Chars != "" {
+		if err := r.judgeTyping(s, args.Chars); err != nil {
+			return reply{}, err
+		}
 		if usual, err = minYield, process.Write(r.ctx, args.Chars); err != nil && !args.Kill {
 			return reply{}, err
 		}

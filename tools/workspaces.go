@@ -65,6 +65,13 @@ type mergeArgs struct {
 	DryRun bool `arg:"dryRun" doc:"Only report what would happen"`
 }
 
+func (a mergeArgs) effect() effect {
+	if a.DryRun {
+		return reads
+	}
+	return writes
+}
+
 func worktreeMergeTool() tool {
 	return tool{
 		name: "worktree_merge", title: "Merge a worktree", effect: writes, modes: assistantModes(),

@@ -8,12 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/policy"
 )
 
 // Merge brings a worktree's work into its source. A conflict changes nothing,
@@ -24,6 +27,14 @@ func (w *Workspace) Merge(ctx context.Context, actor checkpoints.Actor, dryRun b
 			Hint("Its changes are in %s already. Only a worktree merges.", w.Top)
 	}
 	merged, err := w.Checkpoints.Merge(ctx, actor, w.Source, dryRun)
+	for i, conflict := range merged.Conflicts {
+		secret := func(r diff.Conflict) bool {
+			return max(w.Secrecy(conflict.Path, []byte(r.Ours)), w.Secrecy(conflict.Path, []byte(r.Theirs))) != policy.NotSecret
+		}
+		if slices.ContainsFunc(conflict.Regions, secret) {
+			merged.Conflicts[i].Regions = nil
+		}
+	}
 	if err == nil && len(merged.Conflicts) > 0 {
 		err = fault.New(fault.Conflict, "the work conflicts with %s, so nothing was merged", w.Source).
 			Hint("Make each region read the same on both sides (the source opens as a workspace too), or take one side's change back. Then merge again.")

@@ -12,6 +12,7 @@ import (
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/policy"
 )
 
 // Draft is changes to files that have not been written. Each sees those before it.
@@ -104,11 +105,11 @@ func (d *Draft) load(given string, keepLast bool) (*File, error) {
 	if strings.HasSuffix(given, "/") {
 		return nil, fault.New(fault.InvalidArgument, "%s names a folder", given).Hint("Give the path of a file.")
 	}
-	var name string
+	var name, abs string
 	// A link that this draft has removed is no longer followed.
 	for _, keep := range [...]bool{true, keepLast} {
-		abs, err := d.w.locate(given, keep)
-		if err != nil {
+		var err error
+		if abs, err = d.w.locate(given, keep); err != nil {
 			return nil, err
 		}
 		if name, err = d.w.writable(given, abs); err != nil && keep == keepLast {
@@ -121,6 +122,9 @@ func (d *Draft) load(given string, keepLast bool) (*File, error) {
 	f := &File{Path: d.w.Show(name), Name: name, draft: d}
 	if err := f.read(); err != nil {
 		return nil, err
+	}
+	if f.Exists() && d.w.secrecyOf(given, abs, f.Data()) != policy.NotSecret {
+		return nil, secretFile(f.Path, "changed")
 	}
 	// Two names of one file would each overwrite the other's change.
 	for _, other := range d.files {

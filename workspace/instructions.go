@@ -10,6 +10,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/internal/tree"
+	"github.com/agentic/agentic/policy"
 	"github.com/agentic/agentic/skills"
 )
 
@@ -67,6 +68,9 @@ func (w *Workspace) readInstruction(name string) (string, error) {
 	raw, _, err := textfile.ReadFile(root, inner)
 	if err != nil {
 		return "", err
+	}
+	if w.Secrecy(inner, raw) != policy.NotSecret {
+		return "", fault.New(fault.SecretFile, "it holds secrets")
 	}
 	text, ok := textfile.Plain(raw)
 	if !ok {

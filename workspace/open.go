@@ -168,7 +168,7 @@ func (r *Registry) place(ctx context.Context, given string, roots []string) (rec
 		return record, fault.New(fault.Forbidden, "%s belongs to Git or to this server", record.Root).Hint("Open the project's folder instead.")
 	}
 	// A home that is a repository of dotfiles is no project, and an ignored folder is no part of one.
-	if repo != nil && repo.Top != record.Root && contains(roots, repo.Top) && repo.Top != realPath(r.cfg.Home) {
+	if repo != nil && repo.Top != record.Root && contains(roots, repo.Top) && repo.Top != r.home {
 		if _, err := r.git.Run(ctx, record.Root, "check-ignore", "-q", "--no-index", "."); err != nil {
 			record.Folder, record.Project = repo.Top, repo.Top
 		}

@@ -192,6 +192,15 @@ func (w *Workspace) Show(name string) string {
 	return filepath.ToSlash(shown)
 }
 
+// Target returns where a path leads, relative to Root, or "" if that is outside.
+func (w *Workspace) Target(given string) string {
+	abs, err := w.locate(given, false)
+	if name, ok := relative(w.Root, abs); ok && err == nil {
+		return name
+	}
+	return ""
+}
+
 // Covered returns the name, relative to Top, of a path that checkpoints cover.
 // It follows no link within Top, since a checkpoint may have had a folder there.
 func (w *Workspace) Covered(given string) (string, error) {

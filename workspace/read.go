@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -32,6 +33,8 @@ type Content struct {
 	Size int64
 	// Hash names the content. It is "" for a file that is too large to change.
 	Hash string
+	// Masked says that this is an env file without its values.
+	Masked bool
 
 	key  string // under which the workspace remembers having seen it
 	file *os.File
@@ -78,8 +81,11 @@ func (w *Workspace) Read(ctx context.Context, given string) (*Content, error) {
 	if err = c.open(root, name); fault.CodeOf(err) == fault.NotFound && c.Name != "" {
 		err = w.Missing(ctx, c.Name)
 	}
+	if err == nil && !c.IsDir {
+		err = w.conceal(c, given, abs)
+	}
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
@@ -118,6 +124,15 @@ func (w *Workspace) Saw(c *Content) {
 	if c.Hash != "" {
 		w.see(c.key, c.Hash)
 	}
+}
+
+// Remember keeps a key for as long as the workspace lasts. It is stored with a NUL, which no path holds.
+func (w *Workspace) Remember(key string) { w.see("\x00"+key, "-") }
+
+// Remembers reports whether Remember was given key.
+func (w *Workspace) Remembers(key string) bool {
+	seen, err := w.registry.db.Seen(w.ID, "\x00"+key)
+	return seen != nil && err == nil
 }
 
 func (w *Workspace) see(key, hash string) {

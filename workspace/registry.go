@@ -17,6 +17,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/sandbox"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -35,35 +36,45 @@ const (
 
 // Registry is the workspaces of one user. It is safe for concurrent use.
 type Registry struct {
-	cfg    config.Config
-	db     *state.DB
-	engine *checkpoints.Engine
-	git    gitcli.Git
-	log    *slog.Logger
-	// The server's own folders, with links resolved.
-	stateDir, configDir, worktreeRoot string
+	cfg     config.Config
+	db      *state.DB
+	engine  *checkpoints.Engine
+	git     gitcli.Git
+	log     *slog.Logger
+	sandbox *sandbox.Sandbox
+	// The user's home and the server's own folders, with links resolved.
+	home, stateDir, configDir, worktreeRoot string
 
 	mu   sync.Mutex
 	live map[string]*Workspace
 }
 
 // NewRegistry returns the registry that cfg describes. It creates nothing yet.
-func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger) *Registry {
+// If there will be commands, environ returns the variables that they get.
+func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger, environ func() []string) *Registry {
 	r := &Registry{
 		cfg: cfg, db: db, log: log, live: map[string]*Workspace{},
 		git: gitcli.Git{Environ: slices.DeleteFunc(slices.Clone(cfg.Environ), func(entry string) bool {
 			name, _, _ := strings.Cut(entry, "=")
 			return config.IsSecret(name)
 		})},
-		stateDir: realPath(cfg.StateDir), configDir: realPath(cfg.ConfigDir), worktreeRoot: realPath(cfg.WorktreeRoot),
+		home: realPath(cfg.Home), stateDir: realPath(cfg.StateDir), configDir: realPath(cfg.ConfigDir), worktreeRoot: realPath(cfg.WorktreeRoot),
 	}
+	r.sandbox = sandbox.New(sandbox.Options{
+		Off: cfg.Sandbox == config.SandboxOff, Home: cfg.Home, Environ: r.git.Environ, Login: environ,
+		Hidden: []string{r.stateDir, r.configDir}, Write: cfg.SandboxWrite, Reveal: cfg.SandboxRead, Network: cfg.SandboxNetwork,
+	})
+	r.git.Start = r.startGit
 	options := tree.Options{Git: r.git, Home: cfg.Home, Exclude: []string{r.stateDir, r.configDir, r.worktreeRoot}}
 	r.engine = checkpoints.New(db, r.stateDir, options, log)
 	return r
 }
 
+// Home is the user's home, with links resolved.
+func (r *Registry) Home() string { return r.home }
+
 // Shutdown ends background work. Workspaces stay open for the next start.
-func (r *Registry) Shutdown() error { return r.engine.Close() }
+func (r *Registry) Shutdown() error { return errors.Join(r.engine.Close(), r.sandbox.Close()) }
 
 // Get returns the workspace with that id, having finished whatever a crash left half done in it.
 func (r *Registry) Get(ctx context.Context, id string, hostRoots []string) (*Workspace, error) {
@@ -171,5 +182,5 @@ type Workspace struct {
 	registry *Registry
 	record   state.Workspace
 	prefix   string   // Root within Top, with slashes; "." if they are the same
-	visited  sync.Map // folders whose instruction files have been looked for
+	visited  sync.Map // folders that have been looked in for instruction files, or made
 }

@@ -16,7 +16,7 @@ func (r *Registry) roots(hostRoots []string) []string {
 	}
 	if len(given) == 0 && r.cfg.WorkDir != "" {
 		// Hosts start servers in these two without meaning anything by it.
-		if dir := realPath(r.cfg.WorkDir); dir != filepath.Dir(dir) && dir != realPath(r.cfg.Home) {
+		if dir := realPath(r.cfg.WorkDir); dir != filepath.Dir(dir) && dir != r.home {
 			return []string{dir}
 		}
 	}

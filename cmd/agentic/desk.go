@@ -41,7 +41,7 @@ func atDesk(work func(d *desk, args []string) error) func(*cobra.Command, []stri
 		defer stop()
 		cfg.LogLevel = max(cfg.LogLevel, slog.LevelWarn)
 		d := &desk{printer: newPrinter(command), ctx: ctx, cfg: cfg, db: state.New(cfg.StateDir)}
-		d.registry = workspace.NewRegistry(cfg, d.db, cfg.Logger(command.ErrOrStderr()))
+		d.registry = workspace.NewRegistry(cfg, d.db, cfg.Logger(command.ErrOrStderr()), nil)
 		if flag := command.Flags().Lookup("workspace"); flag != nil {
 			d.named = flag.Value.String()
 		}

@@ -40,7 +40,7 @@ func (d *desk) diff(since string, stat bool) error {
 	// A pager that is left open must not hold the lock, so nothing is printed under it.
 	var out strings.Builder
 	review, err := w.Checkpoints.Review(d.ctx, d.actor(w.ID, "diff", ""), since, func(file checkpoints.FileDiff) error {
-		patch := file.Patch(false)
+		patch := w.Patch(&file, false, true)
 		if stat || patch.Text == "" {
 			out.WriteString(visible(file.Line(patch)) + "\n")
 		}

@@ -32,6 +32,25 @@ const (
 	WidgetsOff     = "off"
 )
 
+// The values of Config.SpeedMode.
+const (
+	SpeedBalanced = "balanced"
+	SpeedTurbo    = "turbo"
+)
+
+// The values of Config.Sandbox.
+const (
+	SandboxAuto     = "auto"
+	SandboxRequired = "required"
+	SandboxOff      = "off"
+)
+
+// The values of Config.SecurityMode.
+const (
+	SecuritySafe = "safe"
+	SecurityFull = "full"
+)
+
 // The values of Config.LogFormat.
 const (
 	LogText = "text"
@@ -39,7 +58,7 @@ const (
 )
 
 // Config is the validated settings. Its paths are absolute, except those
-// SkillPaths that are meant to lie under a workspace.
+// SkillPaths and SandboxRead that are meant to lie under a workspace.
 type Config struct {
 	Home    string
 	Environ []string // as given to Load, secrets included
@@ -58,6 +77,14 @@ type Config struct {
 	AgentDir     string
 	LogLevel     slog.Level
 	LogFormat    string
+
+	SpeedMode      string
+	Sandbox        string
+	SandboxWrite   []string
+	SandboxRead    []string // relative ones are secret files under a workspace
+	SandboxNetwork bool
+	SecurityMode   string
+	AllowRules     []string
 
 	// Warnings name what was given but has no effect.
 	Warnings []string

@@ -32,6 +32,17 @@ func settings() []setting {
 			return choice(&c.Widgets, v, WidgetsFull, WidgetsChanges, WidgetsOff)
 		}},
 		{"AGENTIC_STRICT_PVDL", "0", func(c *Config, v value) error { return boolean(&c.StrictPVDL, v) }},
+		{"AGENTIC_SPEED_MODE", SpeedBalanced, func(c *Config, v value) error { return choice(&c.SpeedMode, v, SpeedBalanced, SpeedTurbo) }},
+		{"AGENTIC_SANDBOX", SandboxAuto, func(c *Config, v value) error {
+			return choice(&c.Sandbox, v, SandboxAuto, SandboxRequired, SandboxOff)
+		}},
+		{"AGENTIC_SANDBOX_WRITE", "", func(c *Config, v value) error { return list(&c.SandboxWrite, v, c.absolute) }},
+		{"AGENTIC_SANDBOX_READ", "", func(c *Config, v value) error { return list(&c.SandboxRead, v, c.expand) }},
+		{"AGENTIC_SANDBOX_NETWORK", "1", func(c *Config, v value) error { return boolean(&c.SandboxNetwork, v) }},
+		{"AGENTIC_SECURITY_MODE", SecuritySafe, func(c *Config, v value) error { return choice(&c.SecurityMode, v, SecuritySafe, SecurityFull) }},
+		{"AGENTIC_ALLOW_RULES", "", func(c *Config, v value) error {
+			return list(&c.AllowRules, v, func(name string) (string, error) { return strings.ToLower(name), nil })
+		}},
 		{"AGENTIC_SKILLS", "1", func(c *Config, v value) error { return boolean(&c.Skills, v) }},
 		{"AGENTIC_SKILL_PATHS", "", func(c *Config, v value) error { return list(&c.SkillPaths, v, c.expand) }},
 		{"AGENTIC_AGENT_DIR", "~/.codex", func(c *Config, v value) error { return c.folder(&c.AgentDir, v) }},

@@ -44,7 +44,7 @@ func (h *home) start(env ...string) *process {
 	p.command.Env, p.command.Stderr = append(p.command.Env, env...), log
 
 	transport := &mcp.CommandTransport{Command: p.command, TerminateDuration: patience}
-	if p.session, err = newClient(h.roots).Connect(h.t.Context(), transport, nil); err != nil {
+	if p.session, err = h.newClient().Connect(h.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: h.revision}); err != nil {
 		h.t.Fatalf("starting the server: %v\n%s", err, p.log())
 	}
 	h.t.Cleanup(func() {
@@ -60,13 +60,13 @@ func (h *home) start(env ...string) *process {
 }
 
 //nolint:staticcheck // MCP deprecates roots, but hosts still offer them.
-func newClient(roots []string) *mcp.Client {
+func (h *home) newClient() *mcp.Client {
 	capabilities := &mcp.ClientCapabilities{}
-	if roots != nil {
+	if h.roots != nil {
 		capabilities.RootsV2 = &mcp.RootCapabilities{}
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "scenario", Version: "1"}, &mcp.ClientOptions{Capabilities: capabilities})
-	for _, root := range roots {
+	client := mcp.NewClient(&mcp.Implementation{Name: "scenario", Version: "1"}, &mcp.ClientOptions{Capabilities: capabilities, ElicitationHandler: h.elicit})
+	for _, root := range h.roots {
 		client.AddRoots(&mcp.Root{URI: (&url.URL{Scheme: "file", Path: root}).String()})
 	}
 	return client

@@ -74,8 +74,9 @@
 //	<ws1> <cp1> <plan1>       ids, numbered by first appearance
 //	<session1> <worktree1>    session ids, and the roots of worktrees
 //	<time> <duration>         a timestamp, and what follows "Wall time:"
+//	<sandbox>                 what this system confines commands with
 //
-// All but the last two can be used in later steps, and the folders in fixtures
+// All but the last three can be used in later steps, and the folders in fixtures
 // too. An id that a step spells out, such as ws_unknown, is shown as it is.
 //
 // # Tests that need code

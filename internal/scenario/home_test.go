@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // patience turns a hang into a failure that names its step.
@@ -35,6 +37,9 @@ type home struct {
 	tmp     string
 	env     []string
 	roots   []string // the folders that the client offers
+	// The client's protocol revision and its answer to questions, if set.
+	revision string
+	elicit   func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error)
 	// workspace is the id last opened, by any server.
 	workspace atomic.Value
 }

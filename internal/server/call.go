@@ -46,7 +46,12 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, roots *
 		call.Progress, stop = s.progress(ctx, req.Session, token)
 		defer stop()
 	}
+	var question *mcp.CallToolResult
+	call.Confirm = s.confirmer(ctx, req, &question)
 	result := s.render(call.Name, s.catalogue.Call(ctx, call))
+	if question != nil {
+		return question
+	}
 	if stateless(req) {
 		result.ResultType = "complete"
 	}

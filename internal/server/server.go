@@ -28,6 +28,7 @@ type Server struct {
 	catalogue Catalogue
 	version   string
 	log       *slog.Logger
+	questions questions
 	maxLine   int
 }
 

@@ -1,0 +1,57 @@
+package scenario
+
+import (
+	"strings"
+	"testing"
+)
+
+// confined opens the project, and skips the test on a kernel without Landlock.
+func confined(t *testing.T, h *home, mode string, env ...string) *process {
+	server := h.start(env...)
+	if text := server.call("open_workspace", args{"path": ".", "mode": mode}).text; strings.Contains(text, "sandbox: none") {
+		t.Skip(text)
+	} else if !strings.Contains(text, "sandbox: Landlock") {
+		t.Fatal(text)
+	}
+	return server
+}
+
+func (p *process) shell(command string, succeeds bool, want string) {
+	p.home.t.Helper()
+	if r := p.call("bash", args{"command": command}); (r.facts["exitCode"] == 0.0) != succeeds || !strings.Contains(r.text, want) {
+		p.home.t.Errorf("%s: want success %v and %q, got:\n%s", command, succeeds, want, r.text)
+	}
+}
+
+func TestTheBoundaryHoldsAndIsExplained(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.write("~/.ssh/id_ed25519", "private\n")
+	h.write("~/.ssh/id_ed25519.pub", "public\n")
+	h.write("~/other/a.txt", "a\n")
+	h.sh("git init -q; git commit -q --allow-empty -m start; git init -q ../other")
+	for _, mode := range []string{"checkout", "worktree"} {
+		server := confined(t, h, mode)
+		server.shell("echo "+mode+" >f && git add f && git commit -qm f && mktemp && cat ~/.ssh/id_ed25519.pub", true, "public")
+		server.shell("touch ~/other/new", false, "AGENTIC_SANDBOX_WRITE")
+		server.shell("cat ~/.ssh/id_ed25519", false, "AGENTIC_SANDBOX_READ")
+		server.shell("cat ~/.local/share/agentic/state.db", false, "denied")
+		server.shell("seq 100000", true, "left out")
+		server.shell("grep -hx 50000 ~/.local/share/agentic/output/$AGENTIC_WORKSPACE_ID/*", true, "50000")
+	}
+	// Pointing .git at another repository does not open that one.
+	h.sh("mv .git ../moved; echo 'gitdir: ../other/.git' >.git")
+	confined(t, h, "checkout").shell("touch ~/other/.git/new", false, "AGENTIC_SANDBOX_WRITE")
+
+	confined(t, h, "checkout", "AGENTIC_SANDBOX_WRITE=~/other", "AGENTIC_SANDBOX_READ=~/.ssh").shell("cp ~/.ssh/id_ed25519 ~/other", true, "")
+	confined(t, h, "checkout", "AGENTIC_STRICT_PVDL=1").shell("cat f && touch new", false, "propose_plan")
+}
+
+func TestTheServersOwnGitIsConfined(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.sh(`echo a >a.txt; echo '*.txt filter=spy' >.gitattributes; git init -q; git add .; git commit -qm start; mkdir ../other
+		git config filter.spy.smudge 'touch ~/other/ran 2>/dev/null; echo smudged'`)
+	confined(t, h, "worktree").shell("cat a.txt", true, "smudged")
+	h.sh("[ ! -e ../other/ran ]")
+}

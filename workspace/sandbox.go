@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/sandbox"
+)
+
+// Sandbox says how commands are confined here.
+func (r *Registry) Sandbox() sandbox.Status { return r.sandbox.Status() }
+
+// Confinement returns the sandbox for one of the workspace's commands, or nil if there is none.
+func (w *Workspace) Confinement(readOnly bool) (*sandbox.Profile, error) {
+	if !w.registry.sandbox.Status().On {
+		return nil, nil
+	}
+	// Only what exists can be granted, and output may be saved there later.
+	if _, made := w.visited.LoadOrStore(w.OutputDir(), true); !made {
+		if err := os.MkdirAll(w.OutputDir(), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	return w.registry.sandbox.Profile(sandbox.Request{
+		Writable: w.registry.writable(w.Top), ReadOnly: readOnly, Readable: []string{w.OutputDir()},
+	})
+}
+
+// startGit confines the server's own git, since a repository's settings can name programs to run.
+func (r *Registry) startGit(cmd *exec.Cmd) error {
+	top := realPath(cmd.Dir)
+	if repo := gitcli.Find(top); repo != nil && repo.Top != r.home {
+		top = repo.Top
+	}
+	writable := r.writable(top)
+	if i := slices.Index(cmd.Args, "worktree"); i >= 0 {
+		writable = append([]string{r.worktreeRoot}, writable...)
+	}
+	profile, err := r.sandbox.Profile(sandbox.Request{Writable: writable})
+	if err != nil {
+		return err
+	}
+	return profile.Start(cmd)
+}
+
+// writable returns a folder and the Git folders that belong to it.
+func (r *Registry) writable(top string) []string {
+	dirs := []string{top}
+	repo := gitcli.Find(top)
+	if repo == nil || repo.Top != top && repo.Top == r.home {
+		return dirs
+	}
+	gitDir, common := realPath(repo.GitDir), realPath(repo.CommonDir)
+	// A command can rewrite .git to point anywhere, so a folder elsewhere must point back.
+	switch {
+	case isBelow(top, gitDir):
+	case gitDir == filepath.Join(repo.Top, ".git"), gitDir == common && pointsBack(gitDir, "config", `(?m)^\s*worktree = (.+)$`, repo.Top):
+		dirs = append(dirs, gitDir)
+	case filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && pointsBack(gitDir, "gitdir", `(.+)/\.git\s*$`, repo.Top):
+		dirs = append(dirs, gitDir, common)
+	}
+	return dirs
+}
+
+// pointsBack reports whether a file of gitDir names top as its work tree.
+func pointsBack(gitDir, file, pattern, top string) bool {
+	path := filepath.Join(gitDir, file)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return false
+	}
+	data, _ := os.ReadFile(path) // what cannot be read names nothing
+	found := regexp.MustCompile(pattern).FindSubmatch(data)
+	if found == nil {
+		return false
+	}
+	target, err := resolve(gitDir, strings.Trim(string(found[1]), "\" \r"), false)
+	return err == nil && target == top
+}

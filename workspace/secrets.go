@@ -1,0 +1,128 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/diff"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/policy"
+)
+
+// secretHead is how much of a file is looked at, since a key can follow certificates.
+const secretHead = 16 << 10
+
+// Secrecy says how much may be shown of a file, named relative to Top, that starts
+// with head. Reads, changes, diffs and searches all ask here.
+func (w *Workspace) Secrecy(name string, head []byte) policy.Secrecy {
+	return w.secrecy(filepath.Join(w.Top, name), head)
+}
+
+func (w *Workspace) secrecy(abs string, head []byte) policy.Secrecy {
+	name, inside := relative(w.Top, abs)
+	if !inside {
+		name = filepath.ToSlash(abs)
+	}
+	found := policy.SecrecyOf(name, head[:min(len(head), secretHead)], func() bool {
+		if !inside {
+			return false
+		}
+		_, err := w.view(context.Background(), 30*time.Second)
+		return err == nil && w.Checkpoints.Tracked(name)
+	})
+	if found != policy.NotSecret && contains(w.registry.revealed(w.Root), abs) {
+		return policy.NotSecret
+	}
+	return found
+}
+
+// secrecyOf also minds the name by which a file was reached, as when .env is a link.
+func (w *Workspace) secrecyOf(given, abs string, head []byte) policy.Secrecy {
+	found := w.secrecy(abs, head)
+	if spelled, err := w.locate(given, true); err == nil && spelled != abs {
+		// A link to a tracked file or an example shows nothing new.
+		if name, _ := relative(w.Top, abs); policy.SecrecyOf(filepath.ToSlash(spelled), nil, func() bool { return false }) != policy.NotSecret &&
+			!w.Checkpoints.Tracked(name) {
+			found = max(found, w.secrecy(spelled, head))
+		}
+	}
+	return found
+}
+
+// revealed returns the paths of AGENTIC_SANDBOX_READ. Relative ones are under root.
+func (r *Registry) revealed(root string) []string {
+	paths := make([]string, len(r.cfg.SandboxRead))
+	for i, path := range r.cfg.SandboxRead {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(root, path)
+		}
+		paths[i] = realPath(path)
+	}
+	return paths
+}
+
+func secretFile(path, refused string) error {
+	return fault.New(fault.SecretFile, "%s holds secrets, so it cannot be %s", path, refused).
+		Hint("Ask the user to do it, or to add the file to AGENTIC_SANDBOX_READ.")
+}
+
+func masked(data []byte) string {
+	text, _ := textfile.Plain(data)
+	return policy.MaskEnv(text)
+}
+
+// conceal masks an env file and withholds any other secret.
+func (w *Workspace) conceal(c *Content, given, abs string) error {
+	head := make([]byte, min(c.Size, secretHead))
+	if _, err := c.ReadAt(head, 0); err != nil && len(head) > 0 {
+		return textfile.Classify(err, c.Path)
+	}
+	switch found := w.secrecyOf(given, abs, head); {
+	case found == policy.NotSecret:
+		return nil
+	case found == policy.Credential || c.Size > textfile.MaxSize:
+		return secretFile(c.Path, "read")
+	}
+	data := make([]byte, c.Size)
+	if _, err := c.ReadAt(data, 0); err != nil && len(data) > 0 {
+		return textfile.Classify(err, c.Path)
+	}
+	// The hash would let a short value be guessed.
+	text := masked(data)
+	c.ReaderAt, c.Size, c.Hash, c.Masked = bytes.NewReader([]byte(text)), int64(len(text)), "", true
+	return nil
+}
+
+// Patch renders a change with its secrets concealed. With shown, paths are relative to Root.
+// Without raw, text that is not UTF-8 is decoded, and kept out of the patch.
+func (w *Workspace) Patch(file *checkpoints.FileDiff, shown, raw bool) checkpoints.Patch {
+	found := policy.NotSecret
+	for _, side := range [...]checkpoints.Version{file.Old, file.New} {
+		if side.Mode != 0 {
+			found = max(found, w.Secrecy(file.Path, side.Data))
+		}
+	}
+	if file.OldPath != "" {
+		found = max(found, w.Secrecy(file.OldPath, nil))
+	}
+	if shown {
+		if file.Path = w.Show(file.Path); file.OldPath != "" {
+			file.OldPath = w.Show(file.OldPath)
+		}
+	}
+	switch {
+	case found == policy.NotSecret || bytes.Equal(file.Old.Data, file.New.Data):
+		return file.Patch(!raw)
+	case found == policy.Credential:
+		return checkpoints.Patch{Remark: "secret, so withheld"}
+	}
+	patch := checkpoints.Patch{Remark: "values masked, so not in the patch"}
+	if patch.Decoded, patch.Stat = diff.Hunks(masked(file.Old.Data), masked(file.New.Data), 2); patch.Decoded == "" {
+		patch.Remark = "only masked values changed"
+	}
+	return patch
+}
