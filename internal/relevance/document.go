@@ -1,0 +1,196 @@
+package relevance
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/outline"
+	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// How much of a file is read. The rest of a large table or data file adds nothing.
+const (
+	maxSourceBytes = 1 << 20
+	maxOtherBytes  = 64 << 10
+	headBytes      = 4096
+)
+
+// document is what the index keeps of a file: five bytes for each distinct term.
+type document struct {
+	path string
+	stat tree.Stat
+	racy bool
+	// hidden files are secret, binary or unreadable, and are never offered.
+	hidden bool
+	kind   kind
+	aside  bool // an example, a benchmark or a script
+
+	terms  []term // sorted
+	counts []counts
+	length int32 // in words
+	decls  int32
+
+	title        term
+	name, folder []term
+	nameParts    int // how many of name are parts; they come first
+}
+
+// counts holds how often a term occurs, on a scale that grows coarser, and in how many declared names.
+type counts uint8
+
+func countsOf(inText, inNames int) counts {
+	if inText > 32 {
+		inText = min(63, 32+int(4*math.Log2(float64(inText)/32)))
+	}
+	return counts(inText<<2 | min(inNames, 3))
+}
+
+func (c counts) inNames() float64 { return float64(c & 3) }
+
+func (c counts) inText() float64 {
+	if n := float64(c >> 2); n <= 32 {
+		return n
+	}
+	return 32 * math.Exp2(float64(c>>2-32)/4)
+}
+
+func (d *document) count(t term) counts {
+	if i, ok := slices.BinarySearch(d.terms, t); ok {
+		return d.counts[i]
+	}
+	return 0
+}
+
+// Files is the folder to rank, with what is needed to read it.
+type Files struct {
+	// View is all of the folder that Root opens. Every path is relative to that.
+	View *tree.Dir
+	Root *os.Root
+	// Within is the part of it to rank, or ".".
+	Within string
+	// Secret reports whether a file that begins with head must not be offered.
+	Secret func(name string, head []byte) bool
+}
+
+// below returns a path relative to f.Within.
+func (f Files) below(name string) string {
+	return strings.TrimPrefix(name, f.Within+"/")
+}
+
+// text returns the start of a file, or false if it is not to be offered.
+func (f Files) text(name string, limit int64) (string, bool) {
+	file, info, err := textfile.Open(f.Root, name)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	raw := make([]byte, min(info.Size(), limit))
+	n, err := io.ReadFull(file, raw)
+	if raw = raw[:n]; n == 0 && err != nil || f.Secret(name, raw[:min(n, headBytes)]) {
+		return "", false
+	}
+	if int64(n) < info.Size() {
+		// Half a character at the end would pass for another encoding.
+		for trimmed := 0; trimmed < 4 && len(raw) > 0 && raw[len(raw)-1] >= 0x80; trimmed++ {
+			last := raw[len(raw)-1]
+			if raw = raw[:len(raw)-1]; last >= 0xc0 {
+				break
+			}
+		}
+	}
+	return textfile.Plain(raw)
+}
+
+// reader makes documents. It keeps its tables from one file to the next.
+type reader struct {
+	Files
+	maxTerms int
+	words    map[string]int32
+	seen     []occurrence
+}
+
+type occurrence struct {
+	term
+	inText, inNames int32
+}
+
+func (r *reader) read(d *document) {
+	name := r.below(d.path)
+	limit := int64(maxOtherBytes)
+	if k := kindOf(name, ""); k == source || k == test && isCode(name) {
+		limit = maxSourceBytes
+	}
+	text, ok := r.text(d.path, limit)
+	if d.hidden = !ok; d.hidden {
+		d.kind = other
+		return
+	}
+	d.kind, d.aside = kindOf(name, text), inFolder(name, asideDirs)
+	d.readPath(name)
+	if d.kind == generated {
+		text = text[:min(len(text), maxOtherBytes)]
+	}
+	clear(r.words)
+	r.seen = r.seen[:0]
+	for _, word := range words(text) {
+		r.words[word]++
+		d.length++
+	}
+	for word, n := range r.words {
+		if !isDigit(word[0]) || len(word) < 6 {
+			split(word, func(t term, _ form) { r.seen = append(r.seen, occurrence{t, n, 0}) })
+		}
+	}
+	for _, decl := range outline.For(name, text).Parse(text) {
+		d.decls++
+		termsOf(decl.Name, func(t term, _ form) { r.seen = append(r.seen, occurrence{t, 0, 1}) })
+	}
+	all := merged(r.seen)
+	if len(all) > r.maxTerms {
+		slices.SortStableFunc(all, func(a, b occurrence) int {
+			return cmp.Or(cmp.Compare(min(b.inNames, 1), min(a.inNames, 1)), cmp.Compare(b.inText, a.inText))
+		})
+		all = merged(all[:r.maxTerms])
+	}
+	d.terms, d.counts = make([]term, len(all)), make([]counts, len(all))
+	for i, o := range all {
+		d.terms[i], d.counts[i] = o.term, countsOf(int(o.inText), int(o.inNames))
+	}
+}
+
+// merged sorts occurrences in place, and adds up those of one term.
+func merged(list []occurrence) []occurrence {
+	slices.SortFunc(list, func(a, b occurrence) int { return cmp.Compare(a.term, b.term) })
+	out := list[:0]
+	for _, o := range list {
+		if n := len(out) - 1; n >= 0 && out[n].term == o.term {
+			out[n].inText += o.inText
+			out[n].inNames += o.inNames
+		} else {
+			out = append(out, o)
+		}
+	}
+	return out
+}
+
+func (d *document) readPath(name string) {
+	base := strings.NewReplacer("-", "_", ".", "_").Replace(title(name))
+	d.title = joined(base)
+	var compounds []term
+	termsOf(base, func(t term, f form) {
+		if f == part {
+			d.name = append(d.name, t)
+		} else {
+			compounds = append(compounds, t)
+		}
+	})
+	d.nameParts = len(d.name)
+	d.name = append(d.name, compounds...)
+	termsOf(strings.ReplaceAll(path.Dir(name), "-", "_"), func(t term, _ form) { d.folder = append(d.folder, t) })
+}

@@ -1,0 +1,131 @@
+// Package relevance ranks a folder's files by how likely a task is to need them,
+// from their words, their declarations, their paths and the project's history.
+package relevance
+
+import (
+	"context"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/tree"
+)
+
+// termBudget bounds the index to about 40 MB: in a larger tree, each file keeps fewer terms.
+const termBudget = 8 << 20
+
+// Index remembers what it read of one folder. Its zero value is ready, and it is safe for concurrent use.
+type Index struct {
+	mu      sync.Mutex
+	corpora map[string]*corpus // by Files.Within
+	history *history
+}
+
+type corpus struct {
+	view   *tree.Dir
+	docs   []*document // in the order of the view
+	byPath map[string]int32
+	tests  map[int32][]int32 // of a source file
+
+	history *history  // that changes was made from
+	changes [][]int32 // for each commit, its files that still exist
+	past    []past    // for each file
+}
+
+// refresh brings the index up to date, reading history and files side by side.
+func (x *Index) refresh(ctx context.Context, files Files, git gitcli.Git) (*corpus, error) {
+	if x.corpora == nil {
+		x.corpora = map[string]*corpus{}
+	}
+	c := x.corpora[files.Within]
+	if c == nil {
+		c = &corpus{}
+		x.corpora[files.Within] = c
+	}
+	var wg sync.WaitGroup
+	wg.Go(func() { x.history = x.history.refreshed(ctx, git, files.Root.Name()) })
+	err := c.update(ctx, files)
+	if wg.Wait(); err != nil || ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if c.history != x.history {
+		c.linkHistory(x.history)
+	}
+	return c, nil
+}
+
+// update reads the files that have changed. If it is cancelled, the next call goes on from there.
+func (c *corpus) update(ctx context.Context, files Files) error {
+	view := files.View.Dir(files.Within)
+	if view == c.view && c.byPath != nil {
+		return nil
+	}
+	docs := make([]*document, 0, len(c.docs))
+	var stale []*document
+	prefix := strings.TrimPrefix(files.Within+"/", "./")
+	for name, file := range view.All() {
+		if file.Mode&fs.ModeSymlink != 0 || isNote(name) {
+			continue
+		}
+		name = prefix + name
+		if i, ok := c.byPath[name]; ok && c.docs[i].stat == file.Stat && !c.docs[i].racy && !file.Racy {
+			docs = append(docs, c.docs[i])
+			continue
+		}
+		d := &document{path: name, stat: file.Stat, racy: file.Racy}
+		docs, stale = append(docs, d), append(stale, d)
+	}
+	readAll(ctx, files, stale, termsPerFile(docs))
+	same := c.byPath != nil && slices.EqualFunc(docs, c.docs, func(a, b *document) bool { return a.path == b.path && a.kind == b.kind })
+	if c.docs, c.view = docs, view; !same {
+		c.byPath, c.history = make(map[string]int32, len(docs)), nil
+		for i, d := range docs {
+			c.byPath[d.path] = int32(i)
+		}
+		c.linkTests()
+	}
+	if ctx.Err() != nil {
+		c.view = &tree.Dir{}
+	}
+	return ctx.Err()
+}
+
+// termsPerFile returns the highest limit under which the files are expected to fit the budget.
+func termsPerFile(docs []*document) int {
+	const bytesPerTerm = 20
+	for limit := 1 << 14; ; limit = limit * 3 / 4 {
+		total := 0
+		for _, d := range docs {
+			total += int(min(int64(limit), d.stat.Size/bytesPerTerm))
+		}
+		if total <= termBudget || limit < 32 {
+			return limit
+		}
+	}
+}
+
+func readAll(ctx context.Context, files Files, docs []*document, maxTerms int) {
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 8, len(docs)) {
+		wg.Go(func() {
+			r := reader{Files: files, maxTerms: maxTerms, words: map[string]int32{}}
+			for i := next.Add(1) - 1; i < int64(len(docs)); i = next.Add(1) - 1 {
+				if ctx.Err() != nil {
+					docs[i].racy = true
+				} else {
+					r.read(docs[i])
+				}
+			}
+		})
+	}
+	wg.Wait()
+}
+
+const notesFolder = ".agentic/knowledge"
+
+func isNote(name string) bool { return strings.Contains(name, notesFolder+"/") }
