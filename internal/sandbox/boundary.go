@@ -192,7 +192,7 @@ func (d *draft) openRest(chosen []string) {
 			continue
 		}
 		if g.create != nil && d.seen.stat(g.path) == nil && !d.freelyWritable(g.path) && g.create(g.path) == nil {
-			d.seen.forget(g.path) // on failure, the command meets the same error and reports it
+			d.seen.update(g.path) // on failure, the command meets the same error and reports it
 		}
 		d.open(g.path)
 	}

@@ -93,11 +93,12 @@ func TestStartConfinesOnlyTheCommand(t *testing.T) {
 func BenchmarkTrue(b *testing.B) {
 	f := newFixture(b)
 	f.works("true")
+	env := f.runner.Environ()
 	var bare, ours []time.Duration
 	for b.Loop() {
 		start := time.Now()
 		cmd := exec.Command("/bin/bash", "-c", "true")
-		cmd.Env = f.options.Environ
+		cmd.Env = env
 		f.must(cmd.Run())
 		middle := time.Now()
 		f.run(shell.Spec{Command: "true", Sandbox: f.profile()})

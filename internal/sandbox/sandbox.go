@@ -116,7 +116,6 @@ func (s *Sandbox) Profile(request Request) (*Profile, error) {
 		return nil, fault.New(fault.IO, "cannot set up the sandbox: %w", err).
 			Hint("Try again. If it persists, the person can set AGENTIC_SANDBOX=off.")
 	}
-	seen.prune()
 	if old != nil && old.profile.same(p) {
 		// Commands that share a profile can inspect each other, as lsof needs to.
 		old.seen = seen

@@ -29,6 +29,9 @@ type survey struct {
 type stamp struct {
 	info    fs.FileInfo // nil if there was nothing
 	content bool        // what it holds matters, not only which file it is
+
+	entries map[string]*stamp // of a folder, by path
+	checked time.Time         // its change time when they were last found to be the same
 }
 
 func newSurvey() *survey { return &survey{stamps: map[string]*stamp{}, made: time.Now()} }
@@ -36,8 +39,18 @@ func newSurvey() *survey { return &survey{stamps: map[string]*stamp{}, made: tim
 // stat returns what is at path, without following a last link, or nil.
 func (s *survey) stat(path string) fs.FileInfo {
 	if s.stamps[path] == nil {
+		dir := filepath.Dir(path)
+		if dir != path {
+			s.stat(dir)
+		}
 		info, _ := os.Lstat(path) // what cannot be seen counts as absent
 		s.stamps[path] = &stamp{info: info}
+		if parent := s.stamps[dir]; dir != path {
+			if parent.entries == nil {
+				parent.entries = map[string]*stamp{}
+			}
+			parent.entries[path] = s.stamps[path]
+		}
 		if info != nil && info.Mode()&fs.ModeSymlink != 0 {
 			s.watch(path) // a new link may get the old one's inode
 		}
@@ -49,13 +62,7 @@ func (s *survey) stat(path string) fs.FileInfo {
 func (s *survey) watch(path string) {
 	info := s.stat(path)
 	s.stamps[path].content = true
-	if info != nil {
-		changed, tick := changeTime(info), fineTick
-		if changed.Nanosecond() == 0 {
-			tick = coarseTick
-		}
-		s.racy = s.racy || time.Since(changed).Abs() < tick
-	}
+	s.racy = s.racy || info != nil && recent(changeTime(info))
 }
 
 // list returns the entries of a folder, or those that could be read.
@@ -70,21 +77,37 @@ func (s *survey) list(dir string) []fs.DirEntry {
 
 // holds reports whether everything is as it was seen.
 func (s *survey) holds() bool {
-	if s.racy || time.Since(s.made) > maxAge {
+	return !s.racy && time.Since(s.made) < maxAge && s.stamps[separator].holds(separator)
+}
+
+func (was *stamp) holds(path string) bool {
+	now, _ := os.Lstat(path)
+	if now == nil || was.info == nil {
+		return now == nil && was.info == nil
+	}
+	changed := changeTime(now)
+	if !os.SameFile(now, was.info) || now.Mode() != was.info.Mode() || was.content && !changed.Equal(changeTime(was.info)) {
 		return false
 	}
-	for path, was := range s.stamps {
-		now, _ := os.Lstat(path)
-		if now == nil || was.info == nil {
-			if now != nil || was.info != nil {
-				return false
-			}
-		} else if !os.SameFile(now, was.info) || now.Mode() != was.info.Mode() ||
-			was.content && !changeTime(now).Equal(changeTime(was.info)) {
+	// While a folder is unchanged, so are its entries, though not what they hold.
+	same, settled := changed.Equal(was.checked), !recent(changed)
+	for name, entry := range was.entries {
+		if (!same || entry.content || entry.entries != nil) && !entry.holds(name) {
 			return false
 		}
 	}
+	if settled {
+		was.checked = changed
+	}
 	return true
+}
+
+// recent reports whether another change could still leave the same time.
+func recent(changed time.Time) bool {
+	if changed.Nanosecond() == 0 {
+		return time.Since(changed).Abs() < coarseTick
+	}
+	return time.Since(changed).Abs() < fineTick
 }
 
 // resolve returns the real path of an absolute one, whose end need not exist,
@@ -126,20 +149,11 @@ func (s *survey) real(paths ...string) (targets []string) {
 	return targets
 }
 
-// forget drops what was seen of path and its missing parents, after they were made.
-func (s *survey) forget(path string) {
+// update looks again at path and its missing parents, after they were made.
+func (s *survey) update(path string) {
 	for ; path != separator; path = filepath.Dir(path) {
-		if was := s.stamps[path]; was != nil && was.info == nil {
-			delete(s.stamps, path)
-		}
-	}
-}
-
-// prune stops checking what a listed folder answers for.
-func (s *survey) prune() {
-	for path, was := range s.stamps {
-		if parent := s.stamps[filepath.Dir(path)]; !was.content && parent != nil && parent.content {
-			delete(s.stamps, path)
+		if was := s.stamps[path]; was.info == nil {
+			was.info, _ = os.Lstat(path)
 		}
 	}
 }

@@ -113,7 +113,20 @@ func (s *spawner) stop() {
 // inspect each other, as "lsof -i" and debuggers need to.
 type confinedThread struct {
 	profile uint64
-	work    chan func()
+	turns   chan turn
+}
+
+// turn is a request, and with it the duty to read the next.
+type turn struct {
+	request
+	files []uintptr // the last is the ruleset
+}
+
+// relay is the spawner's state, which belongs to the thread whose turn it is. A
+// thread reads on until a request is for another, since waking one takes time.
+type relay struct {
+	threads []confinedThread // the most recently used last
+	done    chan struct{}
 }
 
 // runSpawner answers requests until the supervisor is gone.
@@ -122,43 +135,62 @@ func runSpawner() {
 	if unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) != nil {
 		return
 	}
-	var threads []confinedThread // the most recently used last
+	r := &relay{done: make(chan struct{})}
+	r.serve(0)
+	<-r.done
+}
+
+// serve answers the requests for its thread's profile, and returns once it has passed the turn on.
+func (r *relay) serve(profile uint64) {
 	for {
 		req, files, err := receive()
-		if err != nil {
+		if err != nil || req.profile == 0 {
+			close(r.done)
 			return
 		}
-		last := len(files) - 1
-		var thread confinedThread
-		if i := slices.IndexFunc(threads, func(t confinedThread) bool { return t.profile == req.profile }); i >= 0 {
-			thread = threads[i]
-			threads = slices.Delete(threads, i, i+1)
-		} else if thread, err = newConfinedThread(req.profile, files[last]); err != nil {
-			closeDescriptors(files)
-			send(outcome(0, err))
+		t := turn{req, files}
+		if req.profile == profile {
+			t.answer()
 			continue
 		}
-		if threads = append(threads, thread); len(threads) > maxThreads {
-			close(threads[0].work)
-			threads = slices.Delete(threads, 0, 1)
+		thread, err := r.threadFor(t)
+		if err == nil {
+			thread.turns <- t
+			return
 		}
-		thread.work <- func() {
-			pid, err := forkExec(req, files[:last], unix.CLONE_PARENT)
-			send(outcome(pid, err))
-			closeDescriptors(files)
-		}
+		closeDescriptors(files)
+		send(outcome(0, err))
 	}
 }
 
-func newConfinedThread(profile uint64, ruleset uintptr) (confinedThread, error) {
-	thread, ready := confinedThread{profile, make(chan func())}, make(chan error)
+func (t turn) answer() {
+	send(outcome(forkExec(t.request, t.files[:len(t.files)-1], unix.CLONE_PARENT)))
+	closeDescriptors(t.files)
+}
+
+func (r *relay) threadFor(t turn) (confinedThread, error) {
+	if i := slices.IndexFunc(r.threads, func(other confinedThread) bool { return other.profile == t.profile }); i >= 0 {
+		thread := r.threads[i]
+		r.threads = append(slices.Delete(r.threads, i, i+1), thread)
+		return thread, nil
+	}
+	thread, ready := confinedThread{t.profile, make(chan turn)}, make(chan error)
 	sandbox.OnThread(func() {
-		err := sandbox.Restrict(ruleset)
-		if ready <- err; err == nil {
-			for work := range thread.work {
-				work()
-			}
+		err := sandbox.Restrict(t.files[len(t.files)-1])
+		if ready <- err; err != nil {
+			return
+		}
+		for next := range thread.turns {
+			next.answer()
+			r.serve(thread.profile)
 		}
 	})
-	return thread, <-ready
+	if err := <-ready; err != nil {
+		return confinedThread{}, err
+	}
+	if r.threads = append(r.threads, thread); len(r.threads) > maxThreads {
+		close(r.threads[0].turns)
+		r.threads = slices.Delete(r.threads, 0, 1)
+	}
+	return thread, nil
 }
