@@ -130,7 +130,7 @@ func (p *Project) recipesFor(c *change, found []Check) []Check {
 	}
 	return slices.DeleteFunc(runner.whole(p, dir), func(recipe Check) bool {
 		return recipe.kind != suite && slices.ContainsFunc(found, func(f Check) bool {
-			return f.kind == recipe.kind || f.isTest() && recipe.isTest() || f.kind == types && recipe.kind == build
+			return f.kind == recipe.kind || f.kind == deepLint && recipe.kind == lint || f.isTest() && recipe.isTest() || f.kind == types && recipe.kind == build
 		})
 	})
 }

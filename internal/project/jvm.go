@@ -14,7 +14,7 @@ func jvmSubject(name string) string {
 		return ""
 	}
 	class := stem(name)
-	for _, suffix := range []string{"Test", "Tests", "TestCase", "Spec"} {
+	for _, suffix := range []string{"_Test", "Test", "Tests", "TestCase", "Spec"} {
 		if subject, ok := strings.CutSuffix(class, suffix); ok && subject != "" {
 			return subject
 		}

@@ -12,7 +12,7 @@ import (
 const (
 	eslintConfigs = "eslint.config.* .eslintrc*"
 	lintScripts   = "lint lint:check lint:ci eslint"
-	typeScripts   = "typecheck type-check check-types check:types types:check test:types lint:types tsc"
+	typeScripts   = "typecheck type-check check-types check:types types:check test:types lint:types typescript:check tsc"
 	testScripts   = "test test:ci test:run test:unit"
 )
 

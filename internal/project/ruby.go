@@ -12,28 +12,42 @@ func bundled(p *Project, dir, tool string) string {
 	return tool
 }
 
+func bundles(p *Project, dir, gem string) bool {
+	return strings.Contains(p.text(dir, "Gemfile")+p.text(dir, "Gemfile.lock")+p.text(dir, p.first(dir, "*.gemspec")), gem)
+}
+
+// specs returns the command that runs the spec files, or else all. Minitest has specs too.
+func specs(p *Project, dir string, files []string) string {
+	if !p.has(dir, ".rspec") && !bundles(p, dir, "rspec") && bundles(p, dir, "minitest") {
+		return minitest(p, dir, "spec", files)
+	}
+	return strings.TrimSpace(bundled(p, dir, "rspec") + " " + arguments(dir, files))
+}
+
 // rubocop returns the start of the lint command, or "" if the project does not use RuboCop.
 func rubocop(p *Project, dir string) string {
 	switch {
 	case !p.has(dir, ".rubocop.yml") || judge(words("rubocop "+p.text(dir, ".rubocop"))) != safe:
 		return ""
-	case strings.Contains(p.text(dir, "Gemfile")+p.text(dir, "Gemfile.lock")+p.text(dir, p.first(dir, "*.gemspec")), "rubocop"):
+	case bundles(p, dir, "rubocop"):
 		return bundled(p, dir, "rubocop")
 	}
 	return "rubocop" // Bundler refuses to run what the bundle does not hold
 }
 
 // minitest returns the command that runs the files. Given several, ruby would run only the first.
-func minitest(p *Project, dir string, files []string) string {
-	if p.has(dir, "bin/rails") {
+func minitest(p *Project, dir, folder string, files []string) string {
+	if p.has(dir, "bin/rails") && folder == "test" {
 		return strings.TrimSpace(p.script(dir, "bin/rails", "ruby") + " test " + arguments(dir, files))
 	}
-	command := bundled(p, dir, "ruby") + " -Ilib -Itest "
+	command := bundled(p, dir, "ruby") + " -Ilib -I" + folder + " "
 	switch {
 	case len(files) == 1:
 		return command + arguments(dir, files)
 	case len(files) > 1:
 		return command + `-e 'ARGV.shift(ARGV.size).each { |f| require "./#{f}" }' ` + arguments(dir, files)
+	case folder == "spec":
+		return command + `-e 'Dir["spec/**/*_spec.rb"].each { |f| require "./#{f}" }'`
 	case mentions(p.text(dir, "Rakefile"), "TestTask", "task :test", "task test:", "Hoe."):
 		return bundled(p, dir, "rake") + " test"
 	}
@@ -54,10 +68,10 @@ func rubyWhole(p *Project, dir string) []Check {
 		checks = append(checks, Check{command, dir, "lint", lint})
 	}
 	if p.find(path.Join(dir, "spec"), "*_spec.rb") != "" {
-		checks = append(checks, Check{bundled(p, dir, "rspec"), dir, "all specs", tests})
+		checks = append(checks, Check{specs(p, dir, nil), dir, "all specs", tests})
 	}
 	if p.find(path.Join(dir, "test"), "*_test.rb test_*.rb") != "" {
-		checks = append(checks, Check{minitest(p, dir, nil), dir, "all tests", tests})
+		checks = append(checks, Check{minitest(p, dir, "test", nil), dir, "all tests", tests})
 	}
 	return checks
 }
@@ -76,11 +90,11 @@ func rubyNarrow(p *Project, c *change) []Check {
 	in := func(folder string) []string {
 		return filter(found, func(name string) bool { return strings.HasPrefix(relative(c.dir, name), folder) })
 	}
-	if specs := in("spec/"); few(specs) {
-		checks = append(checks, Check{bundled(p, c.dir, "rspec") + " " + arguments(c.dir, specs), c.dir, "specs of what changed", nearTests})
+	if files := in("spec/"); few(files) {
+		checks = append(checks, Check{specs(p, c.dir, files), c.dir, "specs of what changed", nearTests})
 	}
 	if files := in("test/"); few(files) {
-		checks = append(checks, Check{minitest(p, c.dir, files), c.dir, "tests of what changed", nearTests})
+		checks = append(checks, Check{minitest(p, c.dir, "test", files), c.dir, "tests of what changed", nearTests})
 	}
 	return checks
 }

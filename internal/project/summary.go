@@ -144,8 +144,9 @@ func (p *Project) packages() []place {
 			found |= byManifest[file.Name]
 		}
 		for i, e := range all {
-			// Documentation often has requirements of its own, and is no package for that.
-			if found&(1<<i) == 0 || dir != p.root && among("doc docs", folder.Name) && e.name == "Python" {
+			// Documentation often has requirements of its own, and tests have sample projects.
+			if found&(1<<i) == 0 || dir != p.root && among("doc docs", folder.Name) && e.name == "Python" ||
+				mentions("/"+relative(p.root, dir), "/test/", "/tests/", "/__tests__/") {
 				continue
 			}
 			places, ranks[dir] = append(places, place{e, dir}), 0
