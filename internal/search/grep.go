@@ -73,6 +73,7 @@ type run struct {
 	Query
 	opener
 	index     *Index // nil for what is not in the view
+	grain     grain
 	selection selection
 	batches   []batch
 	enough    int
@@ -90,7 +91,7 @@ func (x *Index) Grep(ctx context.Context, p Place, q Query) (Result, error) {
 	}
 	defer top.Close()
 	q.Context = min(q.Context, MaxContext)
-	r := &run{Query: q, opener: opener{p.Files, top}, enough: q.Offset + q.Limit + 1}
+	r := &run{Query: q, opener: opener{p.Files, top}, grain: grainFor(p.View.Bytes), enough: q.Offset + q.Limit + 1}
 	start, err := r.locate(ctx, x, p)
 	if err != nil {
 		return Result{}, err

@@ -65,7 +65,6 @@ func (n needle) find(data []byte, from int) int {
 // up to fifteen places at the end unexamined.
 func skipToPair(x, y []byte, a, b uint64) (skipped int, found bool) {
 	const blurs, highs = blur * eachByte, 0x80 * eachByte
-	word := binary.LittleEndian.Uint64
 	y = y[:len(x)]
 	i := 0
 	for ; i < len(x)-15; i += 16 {
@@ -82,6 +81,8 @@ func skipToPair(x, y []byte, a, b uint64) (skipped int, found bool) {
 	}
 	return i, false
 }
+
+func word(data []byte) uint64 { return binary.LittleEndian.Uint64(data) }
 
 func (n needle) isAt(data []byte) bool {
 	for i, b := range data[:len(n.text)] {

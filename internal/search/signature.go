@@ -2,19 +2,32 @@ package search
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 )
 
-const (
-	// blockSize is about how much text one set of trigrams stands for. A whole
-	// large file would hold nearly every trigram.
-	blockSize = 16 << 10
-	hashBits  = 13
-	// maxDensity is the share of set bits, in hundredths, up to which a set is halved.
-	maxDensity = 40
-)
+const hashBits = 13
+
+// grain trades a signature's size against how much it rules out.
+type grain struct {
+	// block is about how much text one set of trigrams stands for. A whole large
+	// file would hold nearly every trigram.
+	block int
+	// density is the share of set bits, in hundredths, up to which a set is halved.
+	density int
+}
+
+// grainFor keeps the signatures of a tree of so many bytes within maxIndex: they
+// take about a tenth, a twentieth or a fortieth of its source.
+func grainFor(total int64) grain {
+	switch {
+	case total < 256<<20:
+		return grain{8 << 10, 25}
+	case total < 1<<30:
+		return grain{16 << 10, 40}
+	}
+	return grain{24 << 10, 55}
+}
 
 // signature tells which parts of a file may match. Each block of whole lines is a
 // word with its end in the file and its set's size, then that set of hashed trigrams.
@@ -31,8 +44,8 @@ func (s *signature) size() int64 {
 	return int64(32 + 8*cap(s.blocks))
 }
 
-// trigram hashes the low three bytes of word, which are blurred.
-func trigram(word uint32) uint16 { return uint16(word * (0x9E3779 << 8) >> (32 - hashBits)) }
+// trigram hashes the low three bytes of w, which are blurred.
+func trigram(w uint32) uint16 { return uint16(w * (0x9E3779 << 8) >> (32 - hashBits)) }
 
 func trigramsOf(text string) (hashes []uint16) {
 	for i := 0; i+2 < len(text); i++ {
@@ -84,6 +97,7 @@ func (s *signature) candidates(spans []span, n *need) []span {
 
 // signer makes signatures, one at a time.
 type signer struct {
+	grain
 	start, end int
 	blocks     []uint64
 	// seen has a byte for each hash, since storing one is quicker than setting a bit.
@@ -96,18 +110,20 @@ func (s *signer) finish() *signature {
 	return &signature{start: s.start, blocks: slices.Clone(s.blocks)}
 }
 
-// write takes the file's next whole lines.
-func (s *signer) write(text []byte) {
+// write takes the file's next whole lines, and returns their part of the signature.
+func (s *signer) write(text []byte) signature {
+	start, first := s.end, len(s.blocks)
 	for len(text) > 0 {
 		size := len(text)
-		if size > blockSize+blockSize/4 {
-			if i := bytes.IndexByte(text[blockSize:], '\n'); i >= 0 {
-				size = blockSize + i + 1
+		if size > s.block+s.block/4 {
+			if i := bytes.IndexByte(text[s.block:], '\n'); i >= 0 {
+				size = s.block + i + 1
 			}
 		}
 		s.add(text[:size])
 		text = text[size:]
 	}
+	return signature{start, s.blocks[first:]}
 }
 
 func (s *signer) add(block []byte) {
@@ -118,7 +134,6 @@ func (s *signer) add(block []byte) {
 	}
 	mark(&s.seen, block)
 	var packed [len(s.seen) / 64]uint64
-	word := binary.LittleEndian.Uint64
 	for i := range packed {
 		b := (*[64]byte)(s.seen[64*i:])
 		packed[i] = word(b[:]) | word(b[8:])<<1 | word(b[16:])<<2 | word(b[24:])<<3 |
@@ -131,7 +146,7 @@ func (s *signer) add(block []byte) {
 		for i := range half {
 			ones += bits.OnesCount64(set[i] | set[half+i])
 		}
-		if 100*ones > maxDensity*64*half {
+		if 100*ones > s.density*64*half {
 			break
 		}
 		for i := range half {
@@ -144,13 +159,13 @@ func (s *signer) add(block []byte) {
 
 func mark(seen *[1 << hashBits]byte, text []byte) {
 	for ; len(text) > 8; text = text[6:] {
-		word := binary.LittleEndian.Uint64(text) | blur*eachByte
-		seen[trigram(uint32(word))] = 1
-		seen[trigram(uint32(word>>8))] = 1
-		seen[trigram(uint32(word>>16))] = 1
-		seen[trigram(uint32(word>>24))] = 1
-		seen[trigram(uint32(word>>32))] = 1
-		seen[trigram(uint32(word>>40))] = 1
+		w := word(text) | blur*eachByte
+		seen[trigram(uint32(w))] = 1
+		seen[trigram(uint32(w>>8))] = 1
+		seen[trigram(uint32(w>>16))] = 1
+		seen[trigram(uint32(w>>24))] = 1
+		seen[trigram(uint32(w>>32))] = 1
+		seen[trigram(uint32(w>>40))] = 1
 	}
 	for ; len(text) > 2; text = text[1:] {
 		seen[trigram(uint32(text[0])|uint32(text[1])<<8|uint32(text[2])<<16|blur*0x010101)] = 1

@@ -20,7 +20,10 @@ type worker struct {
 }
 
 func (r *run) newWorker(ctx context.Context) *worker {
-	return &worker{job: r, reader: reader{automaton: newAutomaton(ctx, r.Pattern), buffer: make([]byte, 2*bufferSize)}}
+	return &worker{
+		job: r, signer: signer{grain: r.grain},
+		reader: reader{automaton: newAutomaton(ctx, r.Pattern), buffer: make([]byte, 2*bufferSize)},
+	}
 }
 
 // needless reports that nothing in the worker's batch can be on the page.
@@ -99,10 +102,13 @@ func (w *worker) count(target finding, slot *atomic.Pointer[signature]) (int, er
 				count++
 			}
 			index.store(slot, alwaysRead)
-		default:
-			if sign {
-				w.signer.write(p.text)
+		case sign:
+			part := w.signer.write(p.text)
+			w.spans = part.candidates(w.spans[:0], &w.need)
+			for _, s := range w.spans {
+				count = w.countLines(p.text[s.start-part.start:s.end-part.start], count)
 			}
+		default:
 			count = w.countLines(p.text, count)
 		}
 	}
