@@ -70,7 +70,6 @@ func (p *Project) Checks(changed []string, level policy.Level) Advice {
 		notes = append(notes, p.unchecked(strays, level))
 	}
 	if level == policy.Quick {
-		checks = slices.DeleteFunc(checks, func(c Check) bool { return c.kind == format })
 		checks = checks[:min(len(checks), 1)]
 	} else if len(checks) > maxChecks || len(changes) > maxPackages {
 		checks = shortened(checks)
@@ -85,14 +84,16 @@ func (p *Project) checksOf(c *change, level policy.Level) []Check {
 	if c.narrow != nil && !c.setup {
 		checks = c.narrow(p, c)
 	}
+	if level == policy.Quick && !c.setup {
+		// Only a test reads data.
+		return slices.DeleteFunc(checks, func(n Check) bool { return n.kind == format || len(c.edited)+len(c.gone) == 0 && !n.isTest() })
+	}
 	narrow := slices.Clone(checks)
 	tested := slices.ContainsFunc(narrow, Check.isTest)
 	for _, check := range c.whole(p, c.dir) {
 		covered := slices.ContainsFunc(narrow, func(n Check) bool { return n.kind == check.kind })
 		switch {
 		case c.setup:
-		case level == policy.Quick && c.onlyStyles():
-			continue
 		case check.isTest():
 			if tested && level != policy.Critical {
 				continue
@@ -108,7 +109,7 @@ func (p *Project) checksOf(c *change, level policy.Level) []Check {
 		}
 		checks = append(checks, check)
 	}
-	if top := c.topOf(p, c.dir); top != c.dir && (level == policy.Critical || level == policy.Standard && !slices.ContainsFunc(checks, Check.isTest)) {
+	if top := c.topOf(p, c.dir); top != c.dir && (level == policy.Critical || c.testsAtTop && !slices.ContainsFunc(checks, Check.isTest)) {
 		for _, check := range c.whole(p, top) {
 			if check.isTest() {
 				check.kind = suite

@@ -12,6 +12,8 @@ type ecosystem struct {
 	sources   string // extensions
 	settings  string // other files that bear on a whole package
 	loose     bool   // its sources can be checked without a manifest
+	// testsAtTop says that a member without tests is often tested by its workspace.
+	testsAtTop bool
 
 	// whole returns the checks of all of a package, and narrow those of the changed part.
 	whole  func(p *Project, dir string) []Check
@@ -48,7 +50,7 @@ func ecosystems() []*ecosystem {
 			whole:    gradleWhole, narrow: gradleNarrow, top: gradleTop,
 		},
 		{
-			name: "Python", manifests: "pyproject.toml setup.py setup.cfg requirements.txt Pipfile pytest.ini tox.ini manage.py", sources: ".py .pyi", loose: true,
+			name: "Python", manifests: pythonManifests, sources: ".py .pyi", loose: true,
 			settings: "requirements*.txt uv.lock poetry.lock pdm.lock Pipfile.lock *ruff.toml *mypy.ini .flake8 .python-version",
 			whole:    pythonWhole, narrow: pythonNarrow,
 		},
@@ -57,7 +59,7 @@ func ecosystems() []*ecosystem {
 			whole: rubyWhole, narrow: rubyNarrow,
 		},
 		{
-			name: "Node", manifests: "package.json", sources: scriptSources + " " + styleSources + " .vue .svelte .astro", loose: true,
+			name: "Node", manifests: "package.json", sources: scriptSources + " " + styleSources + " .vue .svelte .astro", loose: true, testsAtTop: true,
 			settings: "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml bun.lock* tsconfig*.json turbo.json .babelrc* " + eslintConfigs +
 				" vite.config.* vitest.config.* jest.config.* webpack.config.* rollup.config.* next.config.* babel.config.* tsup.config.*",
 			whole: nodeWhole, narrow: nodeNarrow, top: nodeTop,

@@ -79,7 +79,7 @@ func judge(command []string) verdict {
 		case "ng":
 			bad = next == "test" && !slices.Contains(command, "--watch=false") && !has("--no-watch")
 		case "vitest":
-			if bad = among("watch dev", next) || has("-w -u --update"); !has("run --run") {
+			if bad = among("watch dev", next) || has("-w -u --update"); !has("run --run --no-watch") && !slices.Contains(command, "--watch=false") {
 				worst = needsCI
 			}
 		case "react-scripts", "craco", "react-app-rewired":

@@ -21,7 +21,7 @@ func nodeWhole(p *Project, dir string) []Check {
 	if !p.has(dir, "package.json") {
 		return nil
 	}
-	checks := slices.Concat(n.lint(nil), n.types())
+	checks := slices.Concat(n.orMembers(n.lint(nil), lintScripts, "lint", lint), n.orMembers(n.types(), typeScripts, "types", types))
 	test := n.script(testScripts)
 	if runner := n.runner(); test == "" && runner != "" {
 		test = n.direct(runner, "run")
@@ -34,11 +34,23 @@ func nodeWhole(p *Project, dir string) []Check {
 	} else if test != "" {
 		checks = append(checks, Check{test, dir, "the package's tests", tests})
 	}
-	command := n.script("build")
-	if command = cmp.Or(command, n.everywhere("build")); command != "" {
-		checks = append(checks, Check{command, dir, "builds", build})
+	if command := n.script("build"); command != "" {
+		return append(checks, Check{command, dir, "builds", build})
 	}
-	return checks
+	return append(checks, n.orMembers(nil, "build", "builds", build)...)
+}
+
+// orMembers returns own or, if there are none, the check that runs one of the scripts in every member.
+func (n node) orMembers(own []Check, scripts, reason string, k kind) []Check {
+	for name := range strings.FieldsSeq(scripts) {
+		if len(own) > 0 || len(n.members()) == 0 {
+			break
+		}
+		if command := n.everywhere(name); command != "" {
+			own = []Check{{command, n.dir, reason, k}}
+		}
+	}
+	return own
 }
 
 func nodeNarrow(p *Project, c *change) []Check {

@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-const pythonTests = "test_*.py *_test.py tests.py"
+const (
+	pythonManifests = "pyproject.toml setup.py setup.cfg requirements.txt Pipfile pytest.ini tox.ini manage.py"
+	pythonTests     = "test_*.py *_test.py tests.py"
+)
 
 // python is the set-up of one package.
 type python struct {
@@ -108,12 +111,13 @@ func (y python) static(files []string) []Check {
 	return checks
 }
 
-// test returns the command that runs the test files, or else all tests. It is "" if there are none.
+// test returns the command that runs the test files, or else all tests. It is ""
+// if there are none, or if a loose script would only get those of unrelated packages.
 func (y python) test(files []string) string {
 	sample := y.find(y.dir, pythonTests)
 	named := strings.TrimRight(" "+arguments(y.dir, files), " ")
 	switch {
-	case sample == "":
+	case sample == "" || len(files) == 0 && y.holder(y.dir, pythonManifests) == "" && y.holder(path.Dir(sample), pythonManifests) != "":
 		return ""
 	case y.configured("pytest", "pytest.ini .pytest.ini pytest.toml conftest.py") != "" || y.requires("pytest") || y.find(y.dir, "conftest.py") != "":
 	case y.has(y.dir, "manage.py"):

@@ -163,7 +163,7 @@ func makeWhole(p *Project, dir string) []Check {
 	text := p.text(dir, file)
 	included := 0
 	for line := range strings.Lines(text) {
-		if fields := strings.Fields(line); len(fields) == 2 && among("include -include", fields[0]) && path.Base(fields[1]) != ".env" && included < 8 {
+		if fields := strings.Fields(line); len(fields) == 2 && among("include -include", fields[0]) && included < 8 {
 			text, included = text+"\n"+p.text(dir, fields[1]), included+1
 		}
 	}

@@ -13,7 +13,7 @@ func bundled(p *Project, dir, tool string) string {
 }
 
 func bundles(p *Project, dir, gem string) bool {
-	return strings.Contains(p.text(dir, "Gemfile")+p.text(dir, "Gemfile.lock")+p.text(dir, p.first(dir, "*.gemspec")), gem)
+	return strings.Contains(p.text(dir, "Gemfile")+p.text(dir, "Gemfile.lock")+p.text(dir, p.first(dir, "Gemfile.*"))+p.text(dir, p.first(dir, "*.gemspec")), gem)
 }
 
 // specs returns the command that runs the spec files, or else all. Minitest has specs too.
