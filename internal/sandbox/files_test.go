@@ -26,7 +26,6 @@ func TestWrites(t *testing.T) {
 		`mv file $OUT/moved`, `ln $OUT/file hard`, `cp file $OUT`, `sed -i s/t/u/ $OUT/file`, `sh -c 'echo 1 > $OUT/new'`,
 		`echo 1 >> ~/.bashrc`, `touch ~/.profile`, `git config --global a.b c`, `touch ~/.local/bin/new`, `touch ~/.cargo/bin/new`,
 		`echo 1 >> ~/.cargo/config.toml`, `echo 1 >> ~/.ssh/config`, `echo 1 >> ~/.ssh/authorized_keys`, `touch ~/.agentic/new`)
-	f.denied("$TMPDIR", `touch $OUT/new`)
 	for _, spec := range []shell.Spec{{TTY: true}, {Login: true}} {
 		spec.Command, spec.Sandbox = `mktemp >/dev/null && { ! test -t 0 || echo 1 >/dev/tty; } && ! touch $OUT/new`, f.profile()
 		if out := f.run(spec); out.ExitCode != 0 {
@@ -183,8 +182,11 @@ func TestCachesFollowTheirSettings(t *testing.T) {
 func TestProfileFollowsTheDisk(t *testing.T) {
 	f := newFixture(t)
 	f.write("home/.ssh/notes")
-	if first := f.profile(); f.profile() != first {
-		t.Error("nothing changed, yet the profile did")
+	// Other programs may change the temporary folder, which lies above the scratch home.
+	for tries, first := 0, f.profile(); f.profile() != first; tries, first = tries+1, f.profile() {
+		if tries == 100 {
+			t.Fatal("the profile is never reused")
+		}
 	}
 	f.write("home/new", "home/.aws/credentials", "home/.local/share/tool/file")
 	f.put("home/.ssh/notes", privateKey)
@@ -204,6 +206,7 @@ func TestPrivateTemporaryFolder(t *testing.T) {
 	if filepath.Dir(temp) != f.root {
 		t.Fatalf("TMPDIR is %s", temp)
 	}
+	f.denied("$TMPDIR", `touch $OUT/new`)
 	f.must(os.Remove(temp))
 	temp = strings.TrimSpace(f.works(`mkdir -p $TMPDIR/a/b; chmod 500 $TMPDIR/a; echo $TMPDIR`))
 	f.must(f.sandbox.Close())

@@ -40,8 +40,11 @@ func TestServerIsOutOfReach(t *testing.T) {
 
 func TestCommandsReachEachOther(t *testing.T) {
 	f := newFixture(t)
-	pid := strings.TrimSpace(f.works(`sleep 400 >/dev/null 2>&1 & echo $!`))
-	f.works("readlink /proc/" + pid + "/fd/1")
+	p := f.profile()
+	pid := strings.TrimSpace(f.run(shell.Spec{Command: `sleep 400 >/dev/null 2>&1 & echo $!`, Sandbox: p}).Text)
+	if out := f.run(shell.Spec{Command: "readlink /proc/" + pid + "/cwd", Sandbox: p}); out.Text != f.path("ws\n") {
+		t.Errorf("got %+v", out)
+	}
 	f.request.ReadOnly = true
 	f.works("kill " + pid)
 }
