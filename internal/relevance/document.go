@@ -18,7 +18,6 @@ import (
 const (
 	maxSourceBytes = 1 << 20
 	maxOtherBytes  = 64 << 10
-	headBytes      = 4096
 )
 
 // document is what the index keeps of a file: five bytes for each distinct term.
@@ -92,7 +91,7 @@ func (f Files) text(name string, limit int64) (string, bool) {
 	defer file.Close()
 	raw := make([]byte, min(info.Size(), limit))
 	n, err := io.ReadFull(file, raw)
-	if raw = raw[:n]; n == 0 && err != nil || f.Secret(name, raw[:min(n, headBytes)]) {
+	if raw = raw[:n]; n == 0 && err != nil || f.Secret(name, raw) {
 		return "", false
 	}
 	if int64(n) < info.Size() {

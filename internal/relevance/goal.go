@@ -95,7 +95,7 @@ func (g *goal) names(path string) *place {
 		return ok && (rest == "" || strings.HasSuffix(rest, "/"))
 	}
 	for i, p := range g.places {
-		if endsWith(path, p.path) || endsWith(p.path, path) {
+		if endsWith(path, p.path) || endsWith(p.path, path) && (p.path[0] == '/' || strings.Contains(path, "/")) {
 			return &g.places[i]
 		}
 	}

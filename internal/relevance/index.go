@@ -125,7 +125,3 @@ func readAll(ctx context.Context, files Files, docs []*document, maxTerms int) {
 	}
 	wg.Wait()
 }
-
-const notesFolder = ".agentic/knowledge"
-
-func isNote(name string) bool { return strings.Contains(name, notesFolder+"/") }

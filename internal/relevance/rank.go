@@ -5,6 +5,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 )
 
 // weights were fitted by BenchmarkFit, on the repositories that docs/discovery.md lists for tuning.
@@ -66,6 +67,8 @@ func (c *corpus) score(g *goal, list []candidate) {
 		f := &list[i]
 		if f.score = f.sum(&weights); f.signals[namedInGoal] == 0 {
 			f.score -= g.handicap(c.docs[f.file].kind)
+		} else if at := g.names(c.docs[f.file].path); at.line > 0 || strings.Contains(at.path, "/") {
+			f.score += 4 // commit subjects are too seldom this exact to fit a weight on
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -139,9 +140,12 @@ func BenchmarkRanking(b *testing.B) {
 }
 
 func firstFive(b *testing.B, index *Index, files Files, goal string) (names []string) {
-	c, _ := index.refresh(b.Context(), files, userGit())
-	for _, f := range best(c.rank(parseGoal(goal), func(*document) bool { return true }), 5, func(*candidate) bool { return true }) {
-		names = append(names, c.docs[f.file].path)
+	answer, err := index.Find(b.Context(), files, userGit(), Query{Goal: goal, Budget: 32000})
+	if err != nil && fault.CodeOf(err) != fault.InvalidArgument {
+		b.Fatal(err)
+	}
+	for _, f := range answer.Files[:min(len(answer.Files), 5)] {
+		names = append(names, f.Path)
 	}
 	return names
 }

@@ -1,0 +1,59 @@
+package relevance
+
+import (
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+const maxPatterns = 50
+
+// pattern is a file, a folder or a glob.
+type pattern struct {
+	given string
+	glob  string // "" for a path that exists, whatever characters it has
+}
+
+type patterns []pattern
+
+func patternsOf(files Files, given []string) (patterns, error) {
+	if len(given) > maxPatterns {
+		return nil, fault.New(fault.TooMany, "%d paths were given in one list, and the limit is %d", len(given), maxPatterns).Hint("Name folders or globs instead.")
+	}
+	var list patterns
+	view := files.View.Dir(files.Within)
+	for _, text := range given {
+		p := pattern{given: path.Clean(text)}
+		if view.File(p.given) == nil && view.Dir(p.given) == nil {
+			if !doublestar.ValidatePattern(p.given) || strings.Count(p.given, "{") > 4 {
+				return nil, fault.New(fault.InvalidArgument, "%q is neither a path nor a valid glob", text).Hint("Use a file, a folder, or a glob such as src/**/*.ts.")
+			}
+			// As in .gitignore, a bare name counts in any folder.
+			if p.glob = p.given; !strings.Contains(p.glob, "/") {
+				p.glob = "**/" + p.glob
+			}
+		}
+		list = append(list, p)
+	}
+	return list, nil
+}
+
+func (p pattern) match(name string) bool {
+	if p.glob != "" {
+		return doublestar.MatchUnvalidated(p.glob, name) || doublestar.MatchUnvalidated(p.glob+"/**", name)
+	}
+	rest, ok := strings.CutPrefix(name, p.given)
+	return p.given == "." || ok && (rest == "" || rest[0] == '/')
+}
+
+func (list patterns) match(name string) bool {
+	for _, p := range list {
+		if p.match(name) {
+			return true
+		}
+	}
+	return false
+}
