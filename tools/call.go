@@ -1,6 +1,10 @@
 package tools
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/agentic/agentic/policy"
+)
 
 // Info describes a tool to a host.
 type Info struct {
@@ -11,12 +15,29 @@ type Info struct {
 	ReadOnly    bool
 	Destructive bool
 	OpenWorld   bool
+	Meta        map[string]any
+}
+
+// Caller is who a list or a call is for. The zero Caller is trusted.
+type Caller struct {
+	Scope policy.Scope // "" stands for policy.ScopeAgentic
+	// Cards says that the host renders cards.
+	Cards bool
+
+	command bool // the call comes from inside one of the server's commands
+}
+
+// Resource is a document that hosts can read, such as a card.
+type Resource struct {
+	URI, Name, MIMEType, Text string
+	Meta                      map[string]any
 }
 
 // Call is one request to run a tool.
 type Call struct {
 	Name      string
 	Arguments json.RawMessage
+	Caller    Caller
 	// HostRoots are the folders that the host offers. They count only where
 	// the settings name no roots.
 	HostRoots []string
@@ -32,6 +53,10 @@ type Result struct {
 	Images  []Image
 	Facts   map[string]any
 	IsError bool
+	// Meta goes into _meta beside the facts.
+	Meta map[string]any
+	// Raw, if set, is another server's whole result, to pass on unchanged. Text then holds its text.
+	Raw json.RawMessage
 }
 
 // Image is a picture in a Result.

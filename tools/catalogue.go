@@ -3,7 +3,6 @@ package tools
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
@@ -19,15 +18,34 @@ const (
 	runs                  // runs a command
 )
 
+// audience is who can see and call a tool.
+type audience int
+
+const (
+	forModel    audience = iota
+	forCards             // only a card, in a host that renders them
+	forCommands          // only the agentic program, from inside a command
+)
+
 // tool is one entry of the catalogue. Lists, schemas, hints and docs derive from it.
 type tool struct {
 	name, title string
-	// description may hold conditions; see Service.say.
+	// description may hold conditions; see toolset.say.
 	description string
-	effect      effect
-	destructive bool // it may remove or overwrite; true of all that writes or runs
-	global      bool // it takes no workspaceId
-	modes       []string
+	// describe, if set, returns the rest of a description that depends on the moment or the caller.
+	describe         func(*Service, Caller) string
+	effect           effect
+	destructive      bool // it may remove or overwrite; true of all that writes or runs
+	openWorld        bool // it reaches other systems; true of all that runs
+	mayOnlyRead      bool // some arguments make its effect reads; see varying
+	guests           bool // guests may use it
+	audience         audience
+	global           bool // it needs no workspaceId
+	mayTakeWorkspace bool // although global
+
+	// A tool is on in its modes or, in any mode, when its feature is.
+	modes []string
+	when  func(*Service) (bool, error)
 
 	handler
 }
@@ -47,7 +65,7 @@ func editingModes() []string   { return append(assistantModes(), config.ModeMini
 func assistantModes() []string { return []string{config.ModeAssistant, config.ModeFull} }
 
 // catalogue is every tool, in the order in which hosts list them.
-func catalogue() []tool {
+func catalogue() toolset {
 	return slices.Concat(
 		[]tool{openWorkspaceTool(), readTool(), readManyTool()}, searchTools(), projectTools(), contextTools(),
 		[]tool{
@@ -55,76 +73,34 @@ func catalogue() []tool {
 			checkpointSaveTool(), checkpointListTool(), checkpointRestoreTool(), showChangesTool(),
 			listWorkspacesTool(), worktreeMergeTool(), closeWorkspaceTool(),
 		},
+		gatewayTools(), packTools(), boardTools(), agentTools(), cardTools(),
 	)
 }
 
 // selected returns the tools that the settings turn on.
-func selected(cfg config.Config) ([]tool, error) {
-	all, on := catalogue(), map[string]bool{}
+func (s *Service) selected() (toolset, error) {
+	cfg, all, on := s.cfg, catalogue(), map[string]bool{}
 	for _, t := range all {
-		on[t.name] = slices.Contains(t.modes, cfg.ToolMode)
+		var err error
+		if on[t.name] = slices.Contains(t.modes, cfg.ToolMode); t.when != nil {
+			if on[t.name], err = t.when(s); err != nil {
+				return nil, err
+			}
+		}
 	}
 	on["show_changes"] = cfg.Widgets == config.WidgetsChanges
 	on["propose_plan"] = on["propose_plan"] || cfg.StrictPVDL
 	for _, adjustment := range cfg.Tools {
-		if _, known := on[adjustment[1:]]; !known {
-			return nil, fault.New(fault.InvalidArgument, "AGENTIC_TOOLS names the unknown tool %q", adjustment[1:]).
-				Hint("Valid tools: %s.", names(all))
+		t := all.find(adjustment[1:])
+		if t == nil {
+			return nil, fault.New(fault.InvalidArgument, "AGENTIC_TOOLS names the unknown tool %q", adjustment[1:]).Hint("Valid tools: %s.", all.names())
 		}
-		on[adjustment[1:]] = adjustment[0] == '+'
+		// A feature's tools come with the feature, and cannot work without it.
+		on[t.name] = adjustment[0] == '+' && (t.when == nil || on[t.name])
 	}
 	if cfg.StrictPVDL && !on["propose_plan"] {
 		return nil, fault.New(fault.InvalidArgument, "AGENTIC_TOOLS removes propose_plan, which AGENTIC_STRICT_PVDL needs").
 			Hint("Change one of the two.")
 	}
 	return slices.DeleteFunc(all, func(t tool) bool { return !on[t.name] }), nil
-}
-
-func names(tools []tool) string {
-	list := make([]string, len(tools))
-	for i, t := range tools {
-		list[i] = t.name
-	}
-	return strings.Join(list, ", ")
-}
-
-// say keeps text from naming a tool that is off. "«a|text»" stays if tool a is on,
-// "«a,b|text»" if either is, and "«!a|text»" if it is off. Conditions nest.
-func (s *Service) say(text string) string {
-	for {
-		start := strings.LastIndex(text, "«")
-		if start < 0 {
-			return text
-		}
-		inner, rest, _ := strings.Cut(text[start+len("«"):], "»")
-		condition, body, _ := strings.Cut(inner, "|")
-		condition, negated := strings.CutPrefix(condition, "!")
-		if slices.ContainsFunc(strings.Split(condition, ","), s.has) == negated {
-			body = ""
-		}
-		text = text[:start] + body + rest
-	}
-}
-
-func (s *Service) has(name string) bool { return s.find(name) != nil }
-
-func (s *Service) find(name string) *tool {
-	for i := range s.tools {
-		if s.tools[i].name == name {
-			return &s.tools[i]
-		}
-	}
-	return nil
-}
-
-// Tools lists the tools that are on.
-func (s *Service) Tools() []Info {
-	infos := make([]Info, len(s.tools))
-	for i, t := range s.tools {
-		infos[i] = Info{
-			Name: t.name, Title: t.title, Description: s.say(t.description), Schema: s.schema(t),
-			ReadOnly: t.effect == reads, Destructive: t.destructive || t.effect >= writes, OpenWorld: t.effect == runs,
-		}
-	}
-	return infos
 }

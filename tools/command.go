@@ -131,7 +131,10 @@ func (r *request) runCommand(c command) (reply, error) {
 	}
 	spec := c.spec
 	spec.Owner, spec.Dir, spec.SpillDir = r.ws.ID, dir, r.ws.OutputDir()
-	spec.Env = []string{"AGENTIC_WORKSPACE_ID=" + r.ws.ID, "AGENTIC_WORKSPACE_ROOT=" + r.ws.Root}
+	if spec.Env, err = r.bridgeEnv(); err != nil {
+		return reply{}, err
+	}
+	spec.Env = append(spec.Env, "AGENTIC_WORKSPACE_ID="+r.ws.ID, "AGENTIC_WORKSPACE_ROOT="+r.ws.Root)
 	spec.Stdin = spec.Stdin && !shell.SearchesStdin(spec.Command)
 
 	s := &session{timeout: spec.Timeout, command: spec.Command, dir: dir}

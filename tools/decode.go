@@ -144,6 +144,13 @@ func (d *decoder) value(a argument, value any, into reflect.Value, name string) 
 			}
 		}
 		return nil
+	case reflect.Map:
+		given, ok := unwrap(value).(map[string]any)
+		if !ok {
+			return fmt.Errorf("%s must be an object, not %s", name, describeValue(value))
+		}
+		into.Set(reflect.ValueOf(given)) // its numbers are json.Number, and so exact
+		return nil
 	case reflect.Struct:
 		given, ok := unwrap(value).(map[string]any)
 		if first := argumentsOf(into.Type())[0]; !ok && first.name == "path" {

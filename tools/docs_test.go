@@ -31,7 +31,7 @@ func golden(t *testing.T, path string, got []byte) {
 // Hosts and scripts rely on these names and types, so a change must be deliberate.
 func TestSchemasArePinned(t *testing.T) {
 	var out bytes.Buffer
-	for _, info := range (&Service{tools: catalogue()}).Tools() {
+	for _, info := range everyTool(t).Tools(Caller{Cards: true}) {
 		line, err := json.Marshal(info)
 		if err != nil {
 			t.Fatal(err)
@@ -46,7 +46,8 @@ func TestDocsAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Service{tools: catalogue()}
+	s := everyTool(t)
+	s.tools = slices.DeleteFunc(s.tools, func(t tool) bool { return t.audience != forModel })
 	out := bytes.NewBuffer(intro)
 	out.WriteString("\n## Tools by mode\n\n| Tool | Effect | minimal | assistant | full | codex |\n|---|---|---|---|---|---|\n")
 	for _, tool := range s.tools {
@@ -57,12 +58,12 @@ func TestDocsAreCurrent(t *testing.T) {
 		out.WriteString("\n")
 	}
 	for _, tool := range s.tools {
-		first, example, _ := strings.Cut(s.say(tool.description), "\n")
+		first, example, _ := strings.Cut(s.tools.say(tool.description), "\n")
 		fmt.Fprintf(out, "\n## %s\n\n%s\n", tool.name, first)
 		if example != "" {
 			fmt.Fprintf(out, "\n```text\n%s\n```\n", example)
 		}
-		if node := s.toolNode(tool); len(node.Properties) > 0 {
+		if node := s.tools.toolNode(tool); len(node.Properties) > 0 {
 			out.WriteString("\n| Argument | Type | Notes |\n|---|---|---|\n")
 			writeArguments(out, node, "")
 		}

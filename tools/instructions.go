@@ -1,6 +1,9 @@
 package tools
 
-import "github.com/agentic/agentic/internal/config"
+import (
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/policy"
+)
 
 const workflow = `Agentic gives you a coding workspace in which every change can be undone.
 
@@ -14,6 +17,11 @@ const workflow = `Agentic gives you a coding workspace in which every change can
 »- After an interruption, go on from the evidence in hand.«checkpoint_restore| Use checkpoint_restore only to undo a change that was applied; each result names its undo point.»
 «worktree_merge|- For isolated or parallel work, open a worktree, then bring it home with worktree_merge«close_workspace| and end it with close_workspace».
 »«show_changes|- Call show_changes once, after the turn's last change.
+»`
+
+const features = `«describe_tools|- For other servers' tools, get the schema from describe_tools«use_tool|, then call use_tool».
+»«use_skill|- Load a pack's skill with use_skill before you follow it.
+»«get_next_task|- To share out work with other agents«register_agent|, call register_agent once, then» take tasks with get_next_task«complete_task| and end each with complete_task».
 »`
 
 const levels = `
@@ -35,12 +43,17 @@ Strict mode is on (plan, verify, do, log). Look around, then call propose_plan b
 `
 
 // Instructions teach a model the workflow, naming only the tools that are on.
-func (s *Service) Instructions() string {
+func (s *Service) Instructions(caller Caller) string {
+	set := s.offered(caller)
 	switch {
+	case !set.has("open_workspace") && !set.has("read"):
+		return set.say(features)
+	case caller.Scope == policy.ScopeRead:
+		return set.say(workflow + features)
 	case s.cfg.StrictPVDL:
-		return s.say(workflow + strictLevels)
+		return set.say(workflow + features + strictLevels)
 	case s.cfg.SpeedMode == config.SpeedTurbo:
-		return s.say(workflow + turboLevels)
+		return set.say(workflow + features + turboLevels)
 	}
-	return s.say(workflow + levels)
+	return set.say(workflow + features + levels)
 }

@@ -15,9 +15,16 @@ type openArgs struct {
 
 func (a openArgs) summary() string { return a.Path }
 
+func (a openArgs) effect() effect {
+	if a.Mode == workspace.Worktree {
+		return records
+	}
+	return reads
+}
+
 func openWorkspaceTool() tool {
 	return tool{
-		name: "open_workspace", title: "Open a workspace", effect: records, global: true, modes: allModes(),
+		name: "open_workspace", title: "Open a workspace", effect: records, mayOnlyRead: true, global: true, modes: allModes(),
 		description: "Open a project. Returns the workspaceId for all other calls, the project's instructions and its skills. Call it once and reuse the id.",
 		handler:     handle(openWorkspace),
 	}
@@ -59,7 +66,7 @@ func openWorkspace(r *request, args openArgs) (reply, error) {
 	if r.cfg.StrictPVDL {
 		answer.note("Strict mode: call propose_plan before you change anything.")
 	}
-	lists := r.nestedSection(o.Nested) + r.skillSection(o)
+	lists := r.nestedSection(o.Nested) + r.skillSection(o) + r.profileSection(answer.facts)
 	answer.body = strings.TrimSuffix(r.instructionSection(o.Instructions, maxBody-len(lists))+lists, "\n")
 	if len(o.Nested) > 0 {
 		answer.facts["availableAgentsFiles"] = o.Nested[:min(len(o.Nested), maxListedFacts)]

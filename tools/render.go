@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -33,6 +34,7 @@ type reply struct {
 	body      string
 	images    []Image
 	facts     map[string]any
+	raw       json.RawMessage // another server's result; body is its text
 	// outcome is how a command ended, for the log.
 	outcome string
 }
@@ -43,6 +45,11 @@ func (a *reply) note(format string, args ...any) {
 
 func (r *request) render(answer reply, err error, ignored []string) Result {
 	result := Result{Facts: answer.facts, Images: answer.images, IsError: err != nil}
+	if answer.raw != nil && err == nil {
+		var passed struct{ IsError bool }
+		failed := json.Unmarshal(answer.raw, &passed) == nil && passed.IsError
+		return Result{Text: answer.body, Images: answer.images, Raw: answer.raw, IsError: failed}
+	}
 	if result.Facts == nil {
 		result.Facts = map[string]any{}
 	}
@@ -51,6 +58,9 @@ func (r *request) render(answer reply, err error, ignored []string) Result {
 		result.Facts["error"] = fault.CodeOf(err)
 		if answer.head = explain(err); r.rule != "" {
 			result.Facts["rule"] = r.rule
+		}
+		if r.outOfScope {
+			result.Facts["scope"] = r.call.Caller.Scope
 		}
 	}
 	if answer.head != "" {

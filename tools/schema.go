@@ -90,41 +90,45 @@ func (p properties) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-func (s *Service) schema(t tool) json.RawMessage {
-	encoded, _ := json.Marshal(s.toolNode(t)) // it holds only strings
+func (set toolset) schema(t tool) json.RawMessage {
+	encoded, _ := json.Marshal(set.toolNode(t)) // it holds only strings
 	return encoded
 }
 
-func (s *Service) toolNode(t tool) schemaNode {
-	node := s.node(t.args)
+func (set toolset) toolNode(t tool) schemaNode {
+	node := set.node(t.args)
 	if !t.global {
 		node.Properties = append(properties{{workspaceArgument, schemaNode{Type: "string"}}}, node.Properties...)
 		node.Required = append([]string{workspaceArgument}, node.Required...)
+	} else if t.mayTakeWorkspace {
+		node.Properties = append(node.Properties, property{workspaceArgument, schemaNode{Type: "string"}})
 	}
 	return node
 }
 
-func (s *Service) node(t reflect.Type) schemaNode {
+func (set toolset) node(t reflect.Type) schemaNode {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return s.node(t.Elem())
+		return set.node(t.Elem())
 	case reflect.Bool:
 		return schemaNode{Type: "boolean"}
 	case reflect.Int:
 		return schemaNode{Type: "integer"}
 	case reflect.Float64:
 		return schemaNode{Type: "number"}
+	case reflect.Map:
+		return schemaNode{Type: "object"}
 	case reflect.Slice:
-		items := s.node(t.Elem())
+		items := set.node(t.Elem())
 		return schemaNode{Type: "array", Items: &items}
 	case reflect.Struct:
 		object := schemaNode{Type: "object", Properties: properties{}}
 		for _, a := range argumentsOf(t) {
-			if a.with != "" && !s.has(a.with) {
+			if a.with != "" && !set.has(a.with) {
 				continue
 			}
-			field := s.node(a.kind)
-			field.Description, field.Enum = s.say(a.doc), a.enum
+			field := set.node(a.kind)
+			field.Description, field.Enum = set.say(a.doc), a.enum
 			object.Properties = append(object.Properties, property{a.name, field})
 			if a.required {
 				object.Required = append(object.Required, a.name)

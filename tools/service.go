@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/shell"
 	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/policy"
 	"github.com/agentic/agentic/workspace"
 )
 
@@ -20,26 +22,27 @@ import (
 type Service struct {
 	cfg        config.Config
 	log        *slog.Logger
-	tools      []tool
+	tools      toolset
 	db         *state.DB
 	workspaces *workspace.Registry
 	shell      *shell.Runner
 	sessions   sessions
+	parts      parts
 	caches     folderCaches
 }
 
 // New returns the service that cfg describes. It touches neither disk nor processes yet.
 func New(cfg config.Config, log *slog.Logger) (*Service, error) {
-	tools, err := selected(cfg)
-	if err != nil {
-		return nil, err
-	}
 	if err := checkRuleNames(cfg.AllowRules); err != nil {
 		return nil, err
 	}
-	s := &Service{cfg: cfg, log: log, tools: tools, db: state.New(cfg.StateDir)}
-	s.shell = shell.NewRunner(shell.Options{Environ: cfg.Environ, Secret: config.IsSecret, Log: log})
+	s := &Service{cfg: cfg, log: log, db: state.New(cfg.StateDir)}
+	s.shell = shell.NewRunner(shell.Options{Environ: cfg.Environ, Secret: cfg.Withholds, Log: log})
 	s.workspaces = workspace.NewRegistry(cfg, s.db, log, s.shell.Environ)
+	var err error
+	if s.tools, err = s.selected(); err != nil {
+		return nil, errors.Join(err, s.parts.close())
+	}
 	return s, nil
 }
 
@@ -48,7 +51,7 @@ func (s *Service) NeedsHostRoots() bool { return len(s.cfg.AllowedRoots) == 0 }
 
 // Close ends every command, and records what they changed.
 func (s *Service) Close() error {
-	err := s.shell.Close()
+	err := errors.Join(s.parts.close(), s.shell.Close())
 	s.sessions.ending.Wait()
 	return errors.Join(err, s.workspaces.Shutdown(), s.db.Close())
 }
@@ -56,14 +59,16 @@ func (s *Service) Close() error {
 // request is one call on its way through the pipeline.
 type request struct {
 	*Service
-	ctx  context.Context
-	call Call
-	tool *tool
-	ws   *workspace.Workspace
+	toolset // what the caller is offered
+	ctx     context.Context
+	call    Call
+	tool    *tool
+	ws      *workspace.Workspace
 	// summary is the path, command or goal, for lists and the log.
-	summary string
-	plan    *planArgs // in strict mode, once it has been asked for
-	rule    string    // that stopped the command
+	summary    string
+	plan       *planArgs // in strict mode, once it has been asked for
+	rule       string    // that stopped the command
+	outOfScope bool
 }
 
 // summarised arguments can say in a few words what a call is about.
@@ -78,7 +83,9 @@ func (r *request) actor() checkpoints.Actor {
 
 // Call runs a tool. Every caller takes this one path.
 func (s *Service) Call(ctx context.Context, call Call) Result {
-	r := &request{Service: s, ctx: ctx, call: call, tool: s.find(call.Name)}
+	call.Caller.Scope = cmp.Or(call.Caller.Scope, policy.ScopeAgentic)
+	r := &request{Service: s, toolset: s.offered(call.Caller), ctx: ctx, call: call}
+	r.tool = r.find(call.Name)
 	var d decoder
 	started := time.Now()
 	answer, err := r.run(&d)
@@ -90,7 +97,9 @@ func (s *Service) Call(ctx context.Context, call Call) Result {
 		r.record(started, answer, err)
 	}
 	s.log.Debug("call", "tool", clip(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))
-	return r.render(answer, err, d.ignored)
+	result := r.render(answer, err, d.ignored)
+	r.addCard(&result, answer)
+	return result
 }
 
 func (r *request) run(d *decoder) (answer reply, err error) {
@@ -101,8 +110,11 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 				Hint("Tell the user; the server's log has the details. Other calls still work.")
 		}
 	}()
+	if t := r.tools.find(r.call.Name); r.tool == nil && t != nil && t.audience == forModel {
+		return answer, r.beyondScope()
+	}
 	if r.tool == nil {
-		return answer, fault.New(fault.UnknownTool, "there is no tool %q here", clip(r.call.Name, 60)).Hint("The tools are: %s.", names(r.tools))
+		return answer, fault.New(fault.UnknownTool, "there is no tool %q here", clip(r.call.Name, 60)).Hint("The tools are: %s.", r.names())
 	}
 	args, id, err := d.decode(r.tool, r.call.Arguments)
 	if err != nil {
@@ -115,7 +127,15 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 	if about, ok := args.(summarised); ok {
 		r.summary = clip(about.summary(), 500)
 	}
-	if !r.tool.global {
+	effect := r.tool.effect
+	if v, ok := args.(varying); ok {
+		effect = v.effect()
+	}
+	if !r.call.Caller.Scope.Allows(effect == reads, r.tool.guests) {
+		return answer, r.beyondScope()
+	}
+	// A guest has no workspace, whatever id it has come by.
+	if !r.tool.global || r.tool.mayTakeWorkspace && id != "" && r.call.Caller.Scope != policy.ScopeGuest {
 		if r.ws, err = r.workspaces.Get(r.ctx, clip(id, 100), r.call.HostRoots); err != nil {
 			if fault.CodeOf(err) == fault.UnknownWorkspace {
 				r.endSessions(id) // another process may have closed it
@@ -124,16 +144,18 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 			return answer, err
 		}
 	}
-	effect := r.tool.effect
-	if v, ok := args.(varying); ok {
-		effect = v.effect()
-	}
 	if effect == writes {
 		if err := r.requirePlan(); err != nil {
 			return answer, err
 		}
 	}
 	return r.tool.run(r, args)
+}
+
+func (r *request) beyondScope() error {
+	r.outOfScope = true
+	return fault.New(fault.Forbidden, "this call of %s is beyond the scope %q", r.call.Name, r.call.Caller.Scope).
+		Hint("Ask the user for a token with the scope %q.", policy.ScopeAgentic)
 }
 
 // record adds the call to the log that the person can read.

@@ -45,6 +45,16 @@ func newService(t *testing.T, env ...string) (*Service, string) {
 	return s, project
 }
 
+// everyTool returns a service that offers the whole catalogue, whether or not each feature is set up.
+func everyTool(t *testing.T) *Service {
+	s, _ := newService(t)
+	s.tools = catalogue()
+	for i := range s.tools {
+		s.tools[i].describe = nil
+	}
+	return s
+}
+
 func call(t *testing.T, s *Service, name string, args map[string]any) Result {
 	t.Helper()
 	raw, err := json.Marshal(args)
@@ -76,8 +86,9 @@ func TestAnyResultIsCutOnACharacter(t *testing.T) {
 }
 
 func TestOnlyToolsThatAreOnAreNamed(t *testing.T) {
-	all := catalogue()
-	sets := [][]tool{all}
+	s := everyTool(t)
+	all := s.tools
+	sets := []toolset{all}
 	for i := range all {
 		sets = append(sets, slices.Delete(slices.Clone(all), i, i+1), all[i:i+1])
 	}
@@ -85,12 +96,12 @@ func TestOnlyToolsThatAreOnAreNamed(t *testing.T) {
 		sets = append(sets, slices.DeleteFunc(slices.Clone(all), func(t tool) bool { return !slices.Contains(t.modes, mode) }))
 	}
 	for _, tools := range sets {
-		s := &Service{tools: tools}
-		text := s.Instructions()
+		s.tools = tools
+		text := s.Instructions(Caller{})
 		if len(text) >= 4000 {
 			t.Errorf("the instructions have %d characters", len(text))
 		}
-		for _, info := range s.Tools() {
+		for _, info := range s.Tools(Caller{Cards: true}) {
 			text += "\n" + info.Description + "\n" + string(info.Schema)
 		}
 		if strings.ContainsAny(text, "«»") {
@@ -102,15 +113,15 @@ func TestOnlyToolsThatAreOnAreNamed(t *testing.T) {
 			if strings.Contains(off.name, "_") {
 				pattern = `\b` + off.name + `\b`
 			}
-			if found := regexp.MustCompile(pattern).FindString(text); found != "" && !s.has(off.name) {
-				t.Errorf("with %s on, the text says %q", names(tools), found)
+			if found := regexp.MustCompile(pattern).FindString(text); found != "" && !s.tools.has(off.name) {
+				t.Errorf("with %s on, the text says %q", tools.names(), found)
 			}
 		}
 	}
 }
 
 func TestSchemasAreFlatAndSmall(t *testing.T) {
-	for _, info := range (&Service{tools: catalogue()}).Tools() {
+	for _, info := range everyTool(t).Tools(Caller{Cards: true}) {
 		if !json.Valid(info.Schema) || regexp.MustCompile(`"type":\[|\$ref|anyOf|oneOf`).Match(info.Schema) ||
 			!strings.Contains(string(info.Schema), `"properties":{`) {
 			t.Errorf("%s: %s", info.Name, info.Schema)
@@ -118,7 +129,7 @@ func TestSchemasAreFlatAndSmall(t *testing.T) {
 	}
 	s, _ := newService(t)
 	size := 0
-	for _, info := range s.Tools() {
+	for _, info := range s.Tools(Caller{}) {
 		size += len(info.Name) + len(info.Description) + len(info.Schema)
 	}
 	if t.Logf("the default tools take %d bytes", size); size > 12_000 {

@@ -56,7 +56,7 @@ func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger, environ func
 		cfg: cfg, db: db, log: log, live: map[string]*Workspace{},
 		git: gitcli.Git{Environ: slices.DeleteFunc(slices.Clone(cfg.Environ), func(entry string) bool {
 			name, _, _ := strings.Cut(entry, "=")
-			return config.IsSecret(name)
+			return cfg.Withholds(name)
 		})},
 		home: realPath(cfg.Home), stateDir: realPath(cfg.StateDir), configDir: realPath(cfg.ConfigDir), worktreeRoot: realPath(cfg.WorktreeRoot),
 	}

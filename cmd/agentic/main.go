@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,10 +28,18 @@ Have your host start "agentic stdio".`,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	root.SetVersionTemplate("agentic {{.Version}}\n")
-	root.AddCommand(
-		stdioCommand(), versionCommand(),
-		diffCommand(), logCommand(), undoCommand(), checkpointsCommand(), workspacesCommand(), gcCommand(),
-	)
+	group := func(title string, lists ...[]*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range slices.Concat(lists...) {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Set up and serve", setupCommands(), []*cobra.Command{stdioCommand()}, serveCommands(), tokenCommands())
+	group("Review and go back", []*cobra.Command{diffCommand(), logCommand(), undoCommand(), checkpointsCommand(), workspacesCommand(), gcCommand()})
+	group("Run agents", runCommands(), packsCommands(), agentsCommands(), boardCommands())
+	group("Use other MCP servers", gatewayCommands())
+	root.AddCommand(versionCommand())
 
 	command, err := root.ExecuteC()
 	if err == nil {

@@ -57,6 +57,21 @@ const (
 	LogJSON = "json"
 )
 
+// PackChoice is what `agentic run` and `agentic packs` were told about packs.
+type PackChoice struct {
+	Names   []string // --pack
+	Folders []string // --registry
+	Starter bool     // use the starter registry, since none is configured
+}
+
+// ProxyChoice is what `agentic gateway` was told.
+type ProxyChoice struct {
+	Only     bool // serve the gateway's two tools alone
+	Prefix   string
+	ServerID string
+	NoCache  bool
+}
+
 // Config is the validated settings. Its paths are absolute, except those
 // SkillPaths and SandboxRead that are meant to lie under a workspace.
 type Config struct {
@@ -85,6 +100,26 @@ type Config struct {
 	SandboxNetwork bool
 	SecurityMode   string
 	AllowRules     []string
+
+	Subagents bool
+	Board     bool
+	// Registry and Gateway are the files that configure packs and other MCP
+	// servers: as set, else those in ConfigDir that exist, else "".
+	Registry, Gateway string
+	PackCache         string
+
+	Interface                                   string // "" unless set
+	Host                                        string
+	HTTPPort, WSPort                            int    // WSPort is 0 to share HTTPPort
+	PublicBaseURL                               string // an origin, or ""
+	AllowedHosts, AllowedOrigins, RedirectHosts []string
+	OwnerToken                                  string
+	Anonymous                                   bool
+
+	// Commands set these; no setting does.
+	Runner bool // the built-in model loop is in use
+	Packs  PackChoice
+	Proxy  ProxyChoice
 
 	// Warnings name what was given but has no effect.
 	Warnings []string
@@ -121,6 +156,7 @@ func Load(environ []string, flags map[string]string) (Config, error) {
 			return Config{}, err
 		}
 	}
+	c.findOptionalFiles()
 	c.warnOfUnknownVariables(env, table)
 	return c, nil
 }
@@ -130,6 +166,17 @@ func Load(environ []string, flags map[string]string) (Config, error) {
 func IsSecret(name string) bool {
 	return strings.EqualFold(name, "AGENTIC_OAUTH_OWNER_TOKEN")
 }
+
+// Withholds is IsSecret, and also true of the providers' keys wherever the built-in runner may use them.
+func (c Config) Withholds(name string) bool {
+	keys := []string{"GEMINI_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GROQ_API_KEY"}
+	tokens := []string{"RAILS_AI_BRIDGE_MCP_TOKEN", "RAILS_AI_CONTEXT_TOKEN"}
+	name = strings.ToUpper(name)
+	return IsSecret(name) || (c.Runner || c.Subagents) && slices.Contains(keys, name) || (c.Runner || c.Registry != "") && slices.Contains(tokens, name)
+}
+
+// Getenv returns a variable of Environ, or "".
+func (c Config) Getenv(name string) string { return variables(c.Environ)[name] }
 
 // Logger returns a logger of the configured level and format that writes to w.
 func (c Config) Logger(w io.Writer) *slog.Logger {

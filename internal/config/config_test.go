@@ -55,6 +55,8 @@ func TestDefaults(t *testing.T) {
 		WorktreeRoot: filepath.Join(home, ".agentic", "worktrees"),
 		AgentDir:     filepath.Join(home, ".codex"),
 		ToolMode:     ModeAssistant, Widgets: WidgetsFull, Skills: true, LogLevel: slog.LevelInfo, LogFormat: LogText,
+		SpeedMode: SpeedBalanced, Sandbox: SandboxAuto, SandboxNetwork: true, SecurityMode: SecuritySafe,
+		PackCache: filepath.Join(home, ".local", "share", "agentic", "packs"),
 	})
 	equal(t, load(t, home, nil, "XDG_DATA_HOME="+home).StateDir, filepath.Join(home, "agentic"))
 	equal(t, load(t, home, nil, "XDG_DATA_HOME=relative").StateDir, filepath.Join(home, ".local", "share", "agentic"))

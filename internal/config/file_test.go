@@ -68,7 +68,7 @@ func TestBadFile(t *testing.T) {
 		`["full"]`:                    "not a JSON object",
 		`{"toolMode": ["full"]}`:      "minimal, assistant",
 		`{"skills": 2}`:               "AGENTIC_SKILLS",
-		`{"stateDir": {"a": 1}}`:      "one folder",
+		`{"stateDir": {"a": 1}}`:      "one path",
 		`{"allowedRoots": [1]}`:       "array of strings",
 		`{"stateDir": "C:\Users"}`:    "backslash",
 		`{"stateDir": "C:\temp\new"}`: "backslash",

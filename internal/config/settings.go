@@ -2,6 +2,8 @@ package config
 
 import (
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -19,7 +21,7 @@ type setting struct {
 // settings lists every setting. The first says where config.json is, so it is
 // resolved before that file is read. docs/configuration.md has a row for each.
 func settings() []setting {
-	return []setting{
+	return append([]setting{
 		{"AGENTIC_CONFIG_DIR", "~/.agentic", func(c *Config, v value) error { return c.folder(&c.ConfigDir, v) }},
 		{"AGENTIC_ALLOWED_ROOTS", "", func(c *Config, v value) error { return list(&c.AllowedRoots, v, c.absolute) }},
 		{stateDirName, "~/.local/share/agentic", func(c *Config, v value) error { return c.folder(&c.StateDir, v) }},
@@ -46,8 +48,28 @@ func settings() []setting {
 		{"AGENTIC_SKILLS", "1", func(c *Config, v value) error { return boolean(&c.Skills, v) }},
 		{"AGENTIC_SKILL_PATHS", "", func(c *Config, v value) error { return list(&c.SkillPaths, v, c.expand) }},
 		{"AGENTIC_AGENT_DIR", "~/.codex", func(c *Config, v value) error { return c.folder(&c.AgentDir, v) }},
+		{"AGENTIC_SUBAGENTS", "0", func(c *Config, v value) error { return boolean(&c.Subagents, v) }},
+		{"AGENTIC_BOARD", "0", func(c *Config, v value) error { return boolean(&c.Board, v) }},
+		{"AGENTIC_REGISTRY", "", func(c *Config, v value) error { return c.folder(&c.Registry, v) }},
+		{"AGENT_MCP_CACHE_DIR", "", func(c *Config, v value) error { return c.folder(&c.PackCache, v) }},
+		{"MCP_DAEMON_CONFIG", "", func(c *Config, v value) error { return c.folder(&c.Gateway, v) }},
 		{"AGENTIC_LOG_LEVEL", "info", func(c *Config, v value) error { return level(&c.LogLevel, v) }},
 		{"AGENTIC_LOG_FORMAT", LogText, func(c *Config, v value) error { return choice(&c.LogFormat, v, LogText, LogJSON) }},
+	}, remoteSettings()...)
+}
+
+func (c *Config) findOptionalFiles() {
+	find := func(into *string, names ...string) {
+		for _, name := range names {
+			if _, err := os.Stat(filepath.Join(c.ConfigDir, name)); *into == "" && err == nil {
+				*into = filepath.Join(c.ConfigDir, name)
+			}
+		}
+	}
+	find(&c.Registry, "registry.json")
+	find(&c.Gateway, "mcp-servers.json", "mcp-config.yaml", "mcp-config.yml", "mcp-config.json")
+	if c.PackCache == "" {
+		c.PackCache = filepath.Join(c.StateDir, "packs")
 	}
 }
 

@@ -96,7 +96,7 @@ func toolChange(item string) (string, error) {
 
 func (c *Config) folder(into *string, v value) (err error) {
 	if v.structured {
-		return errors.New("a valid value is the path of one folder")
+		return errors.New("a valid value is one path")
 	}
 	*into, err = c.absolute(v.text)
 	return err

@@ -25,10 +25,10 @@ type catalogue struct {
 	progress func(string)
 }
 
-func (c *catalogue) Instructions() string { return "Be brief." }
-func (c *catalogue) NeedsHostRoots() bool { return c.wantsRoots }
+func (c *catalogue) Instructions(tools.Caller) string { return "Be brief." }
+func (c *catalogue) NeedsHostRoots() bool             { return c.wantsRoots }
 
-func (c *catalogue) Tools() []tools.Info {
+func (c *catalogue) Tools(tools.Caller) []tools.Info {
 	schema := json.RawMessage(`{"type":"object"}`)
 	return []tools.Info{
 		{Name: "wait", Title: "Wait", Description: "Waits.", Schema: schema, Destructive: true, OpenWorld: true},

@@ -15,8 +15,8 @@ import (
 
 // Catalogue is what a Server offers to hosts.
 type Catalogue interface {
-	Tools() []tools.Info
-	Instructions() string
+	Tools(tools.Caller) []tools.Info
+	Instructions(tools.Caller) string
 	// Call also answers for tools that are not listed.
 	Call(context.Context, tools.Call) tools.Result
 	// NeedsHostRoots reports that the settings name no roots.
@@ -44,7 +44,7 @@ func New(catalogue Catalogue, version string, log *slog.Logger) *Server {
 // No tool is registered with the SDK, which would sort the list, refuse
 // unlisted names and parse every schema at start-up.
 func (s *Server) bind(life context.Context, roots *hostRoots) *mcp.Server {
-	options := &mcp.ServerOptions{Instructions: s.catalogue.Instructions(), Capabilities: capabilities()}
+	options := &mcp.ServerOptions{Instructions: s.catalogue.Instructions(tools.Caller{}), Capabilities: capabilities()}
 	if s.log.Enabled(life, slog.LevelDebug) {
 		options.Logger = s.log
 	}
@@ -97,7 +97,7 @@ func (s *Server) discover() *mcp.DiscoverResult {
 		Cacheable:         uncached(),
 		SupportedVersions: mcp.SupportedProtocolVersions(),
 		Capabilities:      capabilities(),
-		Instructions:      s.catalogue.Instructions(),
+		Instructions:      s.catalogue.Instructions(tools.Caller{}),
 	}
 }
 
@@ -105,7 +105,7 @@ func (s *Server) listTools(req *mcp.ListToolsRequest) (mcp.Result, error) {
 	if req.Params != nil && req.Params.Cursor != "" {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown cursor; the list has one page"}
 	}
-	infos := s.catalogue.Tools()
+	infos := s.catalogue.Tools(tools.Caller{})
 	list := make([]*mcp.Tool, len(infos))
 	for i, info := range infos {
 		list[i] = &mcp.Tool{

@@ -1,0 +1,3 @@
+package config
+
+func remoteSettings() []setting { return nil }

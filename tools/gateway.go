@@ -1,0 +1,3 @@
+package tools
+
+func gatewayTools() []tool { return nil }

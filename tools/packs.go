@@ -1,0 +1,3 @@
+package tools
+
+func packTools() []tool { return nil }
