@@ -163,7 +163,8 @@ func clipLine(line []byte, at int) string {
 			text = decoded[1:]
 		}
 		if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) > lineWidth {
-			return before + clipLine([]byte(text), (at-start)*len(text)/(end-start))
+			text = clipLine([]byte(text), (at-start)*len(text)/(end-start))
+			text = strings.TrimSuffix(strings.TrimPrefix(text, before), after)
 		}
 	}
 	return before + text + after

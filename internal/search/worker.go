@@ -69,14 +69,7 @@ func (w *worker) count(target finding, slot *atomic.Pointer[signature]) (int, er
 	}
 	defer f.Close()
 	if len(w.spans) > 0 {
-		count, err := w.countSpans(f)
-		if count == 0 || err != nil {
-			return 0, err
-		}
-		// A file can become secret without changing, as when Git stops tracking it.
-		if n, _ := f.ReadAt(w.buffer[:headSize], 0); w.job.Secrecy(target.name, w.buffer[:n]) == policy.NotSecret {
-			return count, nil
-		}
+		return w.countSpans(f)
 	}
 	index := w.job.index
 	if err := w.begin(f, target.name, w.job.Secrecy); errors.Is(err, errBinary) {
@@ -86,6 +79,10 @@ func (w *worker) count(target finding, slot *atomic.Pointer[signature]) (int, er
 		return 0, err
 	}
 	count, sign := 0, w.start >= 0 && target.size <= textfile.MaxSize && index.hasRoom() && slot.Load() == nil
+	// A file that is shown only because Git tracks it can become secret without changing.
+	if sign && policy.SecrecyOf(target.name, w.buffer[:min(headSize, w.start+len(w.unread))], nil) != policy.NotSecret {
+		sign = false
+	}
 	w.signer.begin(w.start)
 	for (sign || count < w.job.enough) && !w.needless() {
 		p, err := w.next()
