@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // credentials are hidden whether or not they exist yet.
@@ -111,7 +112,7 @@ func (d *draft) sortKeys(dir string, hide func(string), visited map[string]bool)
 			case info.IsDir():
 				d.sortKeys(path, hide, visited)
 			case !info.Mode().IsRegular():
-			case holdsKey(d.head(path)):
+			case d.namedAsKey(dir, entry.Name()) || holdsKey(d.head(path)):
 				hide(path)
 				d.hidesKeys = d.hidesKeys || d.level(path) == hidden
 			case within(path, d.ssh):
@@ -119,6 +120,15 @@ func (d *draft) sortKeys(dir string, hide func(string), visited map[string]bool)
 			}
 		}
 	}
+}
+
+// namedAsKey goes by SSH's conventions, for a key in a format that holdsKey does not know.
+func (d *draft) namedAsKey(dir, name string) bool {
+	if strings.HasSuffix(name, ".pub") {
+		return false
+	}
+	return strings.HasPrefix(name, "id_") || strings.HasSuffix(name, ".pem") || strings.HasSuffix(name, ".key") ||
+		d.seen.stat(filepath.Join(dir, name+".pub")) != nil
 }
 
 // head returns the start of a regular file, or nil if it cannot be read.
