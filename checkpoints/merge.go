@@ -150,3 +150,15 @@ func (f *Folder) Strays(ctx context.Context, actor Actor) (names []string, err e
 	})
 	return names, err
 }
+
+// forgetMerges lets worktrees bring again what going back takes out of their
+// source: the merges since a time, or only the one that followed a checkpoint.
+func (t *txn) forgetMerges(since time.Time, checkpoint string) error {
+	merges, err := t.db.MergesSince(t.path, since)
+	for _, m := range merges {
+		if err == nil && (checkpoint == "" || checkpoint == m.Checkpoint) {
+			err = t.db.RemoveMerges(m)
+		}
+	}
+	return err
+}

@@ -206,7 +206,7 @@ func (m *model) checkRestore(id string, paths []string) Step {
 		case then.covers(name):
 			want = then
 		case then.ignores(name, after[name].mode.IsDir()) || spare(name):
-			if m.written[name] || linked[name] {
+			if m.written[name] || linked[name] || after[name].mode.IsDir() && m.wroteIn(name) {
 				continue
 			}
 		case after[name].mode.IsDir() && (holdsSpare(name) || m.ignoring && m.written[name]):
@@ -223,6 +223,15 @@ func (m *model) checkRestore(id string, paths []string) Step {
 	}
 	m.noteStep(restored.Step, before)
 	return restored.Step
+}
+
+func (m *model) wroteIn(dir string) bool {
+	for name := range m.written {
+		if within(name, dir) {
+			return true
+		}
+	}
+	return false
 }
 
 func (i image) covers(name string) bool { return i.has(name) && !i.ignores(name, i[name].mode.IsDir()) }

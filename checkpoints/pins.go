@@ -8,8 +8,10 @@ import (
 	"time"
 )
 
-// pin marks the changes whose from the snapshot does not hold.
+// pin marks the changes whose from the snapshot does not hold, and the new files
+// that the step's own ignore rules may hide from the next one.
 func (t *txn) pin(before snapshot, changes []change) error {
+	newRules := slices.ContainsFunc(changes, func(c change) bool { return path.Base(c.path) == ".gitignore" })
 	finder := t.finder(before)
 	for i := range changes {
 		c := &changes[i]
@@ -17,7 +19,7 @@ func (t *txn) pin(before snapshot, changes []change) error {
 		if err != nil {
 			return err
 		}
-		c.pinned = !held || !e.sameContent(c.from)
+		c.pinned = !held || !e.sameContent(c.from) || newRules && c.from.kind == absent
 	}
 	return nil
 }

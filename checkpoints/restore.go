@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
@@ -110,8 +109,15 @@ func (t *txn) wanted(record *state.Checkpoint, target, now snapshot) (wanted map
 	}
 	own, err := decodeChanges(record.Changes)
 	for _, c := range own {
-		if c.pinned {
-			wanted[c.path] = c.from
+		if !c.pinned {
+			continue
+		}
+		wanted[c.path] = c.from
+		// A younger pin must not put a file where this one's folder was.
+		for dir := path.Dir(c.path); c.from.kind != absent && dir != "."; dir = path.Dir(dir) {
+			if wanted[dir].isBlob() {
+				delete(wanted, dir)
+			}
 		}
 	}
 	left = slices.DeleteFunc(append(left, found.revealed...), func(name string) bool {
@@ -223,11 +229,11 @@ func (t *txn) detachStrangers(changes []change, target snapshot) error {
 	finder := t.finder(target)
 	for name, file := range t.shadow.source.All() {
 		if inodes[file.Stat.Inode] && !changing[name] {
-			then, _, err := finder.find(name, false)
+			then, held, err := finder.find(name, false)
 			if err != nil {
 				return err
 			}
-			inodes[file.Stat.Inode] = then.inode == file.Stat.Inode
+			inodes[file.Stat.Inode] = !held || then.inode == file.Stat.Inode
 		}
 	}
 	for i, c := range changes {
@@ -236,18 +242,6 @@ func (t *txn) detachStrangers(changes []change, target snapshot) error {
 		}
 	}
 	return nil
-}
-
-// forgetMerges lets worktrees bring again what going back takes out of their
-// source: the merges since a time, or only the one that followed a checkpoint.
-func (t *txn) forgetMerges(since time.Time, checkpoint string) error {
-	merges, err := t.db.MergesSince(t.path, since)
-	for _, m := range merges {
-		if err == nil && (checkpoint == "" || checkpoint == m.Checkpoint) {
-			err = t.db.RemoveMerges(m)
-		}
-	}
-	return err
 }
 
 // HeadNote tells that Git's HEAD has moved since the checkpoint, or is "".

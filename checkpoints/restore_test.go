@@ -38,6 +38,12 @@ func TestIgnoredFilesComeBackOnlyFromAFileTool(t *testing.T) {
 	f.holds("a.ig=2 b.ig=2")
 }
 
+func TestAFileThatItsOwnStepIgnoresIsTakenBack(t *testing.T) {
+	f := setUp(t, "")
+	f.restore(f.write(".gitignore", ".env", ".env", "1").Checkpoint)
+	f.is(image{})
+}
+
 func TestAnIgnoredFileOfLaterDaysYieldsToTheCheckpoint(t *testing.T) {
 	f := setUp(t, "echo '*.ig' > .gitignore; echo 1 > out")
 	want, id := f.image(), f.save()

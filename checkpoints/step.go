@@ -150,11 +150,6 @@ func (t *txn) fit(changes []change) (fitted []change, kept []string, err error) 
 			continue
 		}
 		parent, changing := after[dir]
-		if changing && parent == absent {
-			// The file in the way is going, so a folder can take its place.
-			going := slices.IndexFunc(fitted, func(other change) bool { return other.path == dir })
-			parent, after[dir], fitted[going].to = directory, directory, entry{kind: directory, perm: anyPerm}
-		}
 		if !changing {
 			e, _, err := disk.stat(dir)
 			if err != nil {
