@@ -143,16 +143,24 @@ func (n node) verdict(name string) verdict {
 	return worst
 }
 
+func (n node) memberFolders() []string {
+	return n.lists(n.dir, "package.json", func(string) (dirs []string) {
+		globs := n.members()
+		if len(globs) == 0 {
+			return nil
+		}
+		for dir, folder := range n.folders(n.dir) {
+			if dir != n.dir && folder.File("package.json") != nil && listed(globs, relative(n.dir, dir)) {
+				dirs = append(dirs, dir)
+			}
+		}
+		return dirs
+	})
+}
+
 // memberVerdict judges a script in every member, and counts those that have it and those that do not.
 func (n node) memberVerdict(name string) (worst verdict, with, without int) {
-	globs := n.members()
-	for dir, folder := range n.folders(n.dir) {
-		if len(globs) == 0 || worst == unfit {
-			break
-		}
-		if dir == n.dir || folder.File("package.json") == nil || !listed(globs, relative(n.dir, dir)) {
-			continue
-		}
+	for _, dir := range n.memberFolders() {
 		member := node{n.Project, dir}
 		switch script := member.manifest().text("scripts", name); {
 		case isPlaceholder(script) && strings.Contains(script, "exit 1"):

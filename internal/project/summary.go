@@ -175,16 +175,17 @@ func (p *Project) commands(places []place) (checks []Check, workspace string) {
 			}
 		}
 	}
-	tested, below := map[string]bool{}, 0
-	for _, at := range places[:min(len(places), maxPackages)] {
+	// Two packages of a kind show the pattern, and leave room for other kinds.
+	tested, below := map[string]bool{}, map[string]int{}
+	for _, at := range places {
 		if strings.HasPrefix(p.root+"/", at.dir+"/") || at.dir == "." {
 			if top := at.topOf(p, at.dir); top != p.root {
 				workspace = top
 			}
-		} else if tested[at.name] || below == maxMembers || at.isRunner() && len(checks) > 0 {
+		} else if tested[at.name] || below[at.name] == 2 || at.isRunner() && len(checks) > 0 {
 			continue
 		} else {
-			below++
+			below[at.name]++
 		}
 		found := at.whole(p, at.dir)
 		if i := slices.IndexFunc(found, func(c Check) bool { return c.kind == types }); i >= 0 && at.compile != nil {
