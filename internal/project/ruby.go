@@ -41,14 +41,18 @@ func minitest(p *Project, dir, folder string, files []string) string {
 		return strings.TrimSpace(p.script(dir, "bin/rails", "ruby") + " test " + arguments(dir, files))
 	}
 	command := bundled(p, dir, "ruby") + " -Ilib -I" + folder + " "
+	rakefile := p.text(dir, "Rakefile")
+	task := mentions(rakefile, "TestTask.new(:test)", "TestTask.new :test ", "TestTask.new do", "TestTask.new {", "TestTask.new\n")
 	switch {
+	case len(files) == 1 && task && folder == "test": // the task may load helpers that the file does not
+		return bundled(p, dir, "rake") + " test TEST=" + arguments(dir, files)
 	case len(files) == 1:
 		return command + arguments(dir, files)
 	case len(files) > 1:
 		return command + `-e 'ARGV.shift(ARGV.size).each { |f| require "./#{f}" }' ` + arguments(dir, files)
 	case folder == "spec":
 		return command + `-e 'Dir["spec/**/*_spec.rb"].each { |f| require "./#{f}" }'`
-	case mentions(p.text(dir, "Rakefile"), "TestTask", "task :test", "task test:", "Hoe."):
+	case task || mentions(rakefile, "TestTask.create", "task :test ", "task test:", "Hoe."):
 		return bundled(p, dir, "rake") + " test"
 	}
 	return command + `-e 'Dir["test/**/{test_*,*_test}.rb"].each { |f| require "./#{f}" }'`
