@@ -74,6 +74,6 @@ func serveStdio(ctx context.Context, cfg config.Config, version string) error {
 	if isatty.IsTerminal(os.Stdin.Fd()) {
 		log.Info("waiting for MCP messages; a host normally starts this command, and Ctrl-C ends it")
 	}
-	err = server.New(service, version, log).ServeStdio(ctx, os.Stdin, protocol)
+	err = server.New(service, version, log).Named(cfg.Proxy.ServerID).ServeStdio(ctx, os.Stdin, protocol)
 	return errors.Join(err, service.Close())
 }

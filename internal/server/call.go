@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"sync"
@@ -33,11 +34,11 @@ type content struct {
 	Data     []byte  `json:"data,omitzero"`
 }
 
-func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, roots *hostRoots) mcp.Result {
-	call := tools.Call{Name: req.Params.Name, Arguments: req.Params.Arguments}
-	if roots != nil {
+func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, from peer) mcp.Result {
+	call := tools.Call{Name: req.Params.Name, Arguments: req.Params.Arguments, Caller: callerOf(req, from)}
+	if from.roots != nil {
 		var question *mcp.CallToolResult
-		if call.HostRoots, question = roots.forCall(ctx, req); question != nil {
+		if call.HostRoots, question = from.roots.forCall(ctx, req); question != nil {
 			return question
 		}
 	}
@@ -48,14 +49,11 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, roots *
 	}
 	var question *mcp.CallToolResult
 	call.Confirm = s.confirmer(ctx, req, &question)
-	result := s.render(call.Name, s.catalogue.Call(ctx, call))
+	result := s.catalogue.Call(ctx, call)
 	if question != nil {
 		return question
 	}
-	if stateless(req) {
-		result.ResultType = "complete"
-	}
-	return result
+	return s.render(call.Name, result, stateless(req))
 }
 
 func stateless(req *mcp.CallToolRequest) bool {
@@ -63,24 +61,66 @@ func stateless(req *mcp.CallToolRequest) bool {
 	return revision >= firstStateless
 }
 
-func (s *Server) render(tool string, from tools.Result) *callResult {
+// rawResult is another server's result. Decoding it would round large integers
+// and drop the fields that the SDK does not know.
+type rawResult struct {
+	mcp.ResultBase
+	data json.RawMessage
+}
+
+func (r *rawResult) MarshalJSON() ([]byte, error) { return r.data, nil }
+
+// passOn returns nil unless raw is a JSON object.
+func passOn(raw json.RawMessage, typed bool) *rawResult {
+	var known *struct {
+		ResultType json.RawMessage `json:"resultType"`
+	}
+	if json.Unmarshal(raw, &known) != nil || known == nil {
+		return nil
+	}
+	if !typed || known.ResultType != nil {
+		return &rawResult{data: raw}
+	}
+	head, members := `{"resultType":"complete"`, bytes.TrimSpace(bytes.TrimSpace(raw)[1:])
+	if members[0] != '}' {
+		head += ","
+	}
+	return &rawResult{data: append([]byte(head), members...)}
+}
+
+// render gives a result its wire form, with a resultType if the revision is typed.
+func (s *Server) render(tool string, from tools.Result, typed bool) mcp.Result {
+	if from.Raw != nil {
+		if result := passOn(from.Raw, typed); result != nil {
+			return result
+		}
+		s.log.Error("another server's result is not a JSON object; sending its text", "tool", tool)
+	}
 	result := &callResult{IsError: from.IsError}
+	if typed {
+		result.ResultType = "complete"
+	}
 	if from.Text != "" || len(from.Images) == 0 {
 		result.Content = append(result.Content, content{Type: "text", Text: &from.Text})
 	}
 	for _, image := range from.Images {
 		result.Content = append(result.Content, content{Type: "image", MIMEType: image.MIMEType, Data: image.Data})
 	}
-	if len(from.Facts) == 0 {
-		return result
+	result.Meta = mcp.Meta{}
+	// The call has had its effect, so its text must arrive even if the rest cannot.
+	add := func(key string, value any) {
+		if data, err := json.Marshal(value); err != nil {
+			s.log.Error("cannot encode part of a result", "tool", tool, "key", key, "error", err)
+		} else {
+			result.Meta[key] = json.RawMessage(data)
+		}
 	}
-	// The call has had its effect, so its text must arrive even if its facts cannot.
-	facts, err := json.Marshal(from.Facts)
-	if err != nil {
-		s.log.Error("cannot encode a result's facts", "tool", tool, "error", err)
-		return result
+	for key, value := range from.Meta {
+		add(key, value)
 	}
-	result.Meta = mcp.Meta{factsKey: json.RawMessage(facts)}
+	if len(from.Facts) > 0 {
+		add(factsKey, from.Facts)
+	}
 	return result
 }
 

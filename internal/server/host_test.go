@@ -28,11 +28,15 @@ type catalogue struct {
 func (c *catalogue) Instructions(tools.Caller) string { return "Be brief." }
 func (c *catalogue) NeedsHostRoots() bool             { return c.wantsRoots }
 
+func (c *catalogue) Resources() []tools.Resource {
+	return []tools.Resource{{URI: "ui://card", Name: "Card", MIMEType: "text/html", Text: "<p>", Meta: map[string]any{"ui": "framed"}}}
+}
+
 func (c *catalogue) Tools(tools.Caller) []tools.Info {
 	schema := json.RawMessage(`{"type":"object"}`)
 	return []tools.Info{
 		{Name: "wait", Title: "Wait", Description: "Waits.", Schema: schema, Destructive: true, OpenWorld: true},
-		{Name: "echo", Title: "Echo", Description: "Echoes.", Schema: schema, ReadOnly: true},
+		{Name: "echo", Title: "Echo", Description: "Echoes.", Schema: schema, ReadOnly: true, Meta: map[string]any{"card": "ui://card"}},
 	}
 }
 
@@ -54,6 +58,10 @@ func (c *catalogue) Call(ctx context.Context, call tools.Call) tools.Result {
 	switch call.Name {
 	case "echo":
 		return tools.Result{Text: string(call.Arguments)}
+	case "caller":
+		return tools.Result{Text: fmt.Sprintf("scope=%s cards=%t", call.Caller.Scope, call.Caller.Cards), Meta: map[string]any{"card": 1}}
+	case "raw":
+		return tools.Result{Text: "its text", Raw: call.Arguments}
 	case "picture":
 		return tools.Result{Images: []tools.Image{{MIMEType: "image/png", Data: []byte("png")}}, Facts: map[string]any{"n": int64(1234567890123456789)}}
 	case "bad_facts":

@@ -17,6 +17,7 @@ import (
 type Catalogue interface {
 	Tools(tools.Caller) []tools.Info
 	Instructions(tools.Caller) string
+	Resources() []tools.Resource
 	// Call also answers for tools that are not listed.
 	Call(context.Context, tools.Call) tools.Result
 	// NeedsHostRoots reports that the settings name no roots.
@@ -26,7 +27,7 @@ type Catalogue interface {
 // Server answers MCP requests from a Catalogue.
 type Server struct {
 	catalogue Catalogue
-	version   string
+	self      mcp.Implementation
 	log       *slog.Logger
 	questions questions
 	maxLine   int
@@ -34,35 +35,55 @@ type Server struct {
 
 // New returns a server for catalogue. Closing the catalogue is left to the caller.
 func New(catalogue Catalogue, version string, log *slog.Logger) *Server {
-	return &Server{catalogue: catalogue, version: version, log: log, maxLine: maxLine}
+	self := mcp.Implementation{Name: "agentic", Title: "Agentic", Version: version}
+	return &Server{catalogue: catalogue, self: self, log: log, maxLine: maxLine}
 }
 
-// bind returns an SDK server that any transport can connect to. Its calls are
-// cancelled when life ends. Only a transport whose peer may choose the allowed
-// folders passes roots.
+// Named makes the server introduce itself by another name, unless that is "".
+func (s *Server) Named(name string) *Server {
+	if name != "" {
+		s.self.Name, s.self.Title = name, name
+	}
+	return s
+}
+
+// bind returns an SDK server that answers one peer. Its calls are cancelled when life ends.
 //
 // No tool is registered with the SDK, which would sort the list, refuse
 // unlisted names and parse every schema at start-up.
-func (s *Server) bind(life context.Context, roots *hostRoots) *mcp.Server {
-	options := &mcp.ServerOptions{Instructions: s.catalogue.Instructions(tools.Caller{}), Capabilities: capabilities()}
-	if s.log.Enabled(life, slog.LevelDebug) {
-		options.Logger = s.log
-	}
-	sdk := mcp.NewServer(&mcp.Implementation{Name: "agentic", Title: "Agentic", Version: s.version}, options)
+func (s *Server) bind(life context.Context, from peer) *mcp.Server {
+	sdk := mcp.NewServer(&s.self, &mcp.ServerOptions{Capabilities: capabilities()})
 	sdk.AddReceivingMiddleware(s.recoverPanics, func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(life, cancel)()
 			switch req := req.(type) {
 			case *mcp.CallToolRequest:
-				ctx, cancel := context.WithCancel(ctx)
-				defer cancel()
-				defer context.AfterFunc(life, cancel)()
-				return s.callTool(ctx, req, roots), nil
+				return s.callTool(ctx, req, from), nil
 			case *mcp.ListToolsRequest:
-				return s.listTools(req)
+				if req.Params != nil && req.Params.Cursor != "" {
+					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown cursor; the list has one page"}
+				}
+				return &mcp.ListToolsResult{Cacheable: uncached(), Tools: s.listTools(callerOf(req, from))}, nil
+			case *mcp.ListResourcesRequest:
+				return s.listResources(), nil
+			case *mcp.ReadResourceRequest:
+				return s.readResource(req.Params.URI)
+			case *mcp.ListResourceTemplatesRequest:
+				return &mcp.ListResourceTemplatesResult{Cacheable: uncached(), ResourceTemplates: []*mcp.ResourceTemplate{}}, nil
+			case *mcp.ListPromptsRequest:
+				return &mcp.ListPromptsResult{Cacheable: uncached(), Prompts: []*mcp.Prompt{}}, nil
 			case *mcp.ServerRequest[*mcp.DiscoverParams]:
-				return s.discover(), nil
+				return s.discover(callerOf(req, from)), nil
 			case *mcp.RootsListChangedRequest:
-				roots.changed()
+				from.roots.changed()
+			case *mcp.ServerRequest[*mcp.InitializeParams]:
+				result, err := next(ctx, method, req)
+				if greeting, ok := result.(*mcp.InitializeResult); ok && err == nil {
+					greeting.Instructions = s.catalogue.Instructions(callerOf(req, from))
+				}
+				return result, err
 			}
 			return next(ctx, method, req)
 		}
@@ -71,7 +92,7 @@ func (s *Server) bind(life context.Context, roots *hostRoots) *mcp.Server {
 }
 
 func capabilities() *mcp.ServerCapabilities {
-	return &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
+	return &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Prompts: &mcp.PromptCapabilities{}}
 }
 
 // uncached marks a result that depends on this user's settings.
@@ -92,35 +113,11 @@ func (s *Server) recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
 
 // discover leaves the session untouched. The SDK's own handler commits it to
 // the probed revision, and then refuses a host that falls back to initialize.
-func (s *Server) discover() *mcp.DiscoverResult {
+func (s *Server) discover(caller tools.Caller) *mcp.DiscoverResult {
 	return &mcp.DiscoverResult{
 		Cacheable:         uncached(),
 		SupportedVersions: mcp.SupportedProtocolVersions(),
 		Capabilities:      capabilities(),
-		Instructions:      s.catalogue.Instructions(tools.Caller{}),
+		Instructions:      s.catalogue.Instructions(caller),
 	}
-}
-
-func (s *Server) listTools(req *mcp.ListToolsRequest) (mcp.Result, error) {
-	if req.Params != nil && req.Params.Cursor != "" {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown cursor; the list has one page"}
-	}
-	infos := s.catalogue.Tools(tools.Caller{})
-	list := make([]*mcp.Tool, len(infos))
-	for i, info := range infos {
-		list[i] = &mcp.Tool{
-			Name:        info.Name,
-			Title:       info.Title,
-			Description: info.Description,
-			InputSchema: info.Schema,
-			Annotations: &mcp.ToolAnnotations{
-				Title:           info.Title,
-				ReadOnlyHint:    info.ReadOnly,
-				IdempotentHint:  info.ReadOnly,
-				DestructiveHint: &info.Destructive,
-				OpenWorldHint:   &info.OpenWorld,
-			},
-		}
-	}
-	return &mcp.ListToolsResult{Cacheable: uncached(), Tools: list}, nil
 }
