@@ -32,6 +32,11 @@ type fileFact struct {
 	Binary  bool   `json:"binary,omitempty"`
 }
 
+func factOf(file checkpoints.FileDiff, patch checkpoints.Patch) fileFact {
+	status := map[byte]string{'A': "added", 'M': "modified", 'D': "deleted", 'R': "renamed"}[file.Status]
+	return fileFact{file.Path, file.OldPath, status, patch.Added, patch.Removed, patch.Binary}
+}
+
 // report gathers a diff. All of it stays something that git apply takes: the list
 // and decoded text come before the patch, which is cut only between hunks.
 type report struct {
@@ -57,7 +62,13 @@ func showChanges(r *request, args changesArgs) (answer reply, err error) {
 		since = "open"
 	}
 	rep := &report{request: r, files: []fileFact{}}
-	review, err := r.ws.Checkpoints.Review(r.ctx, r.actor(), since, rep.add)
+	var id string
+	var review checkpoints.Review
+	if r.has("card_diff") {
+		id, review, err = r.ws.Checkpoints.KeepReview(r.ctx, r.actor(), since, rep.add)
+	} else {
+		review, err = r.ws.Checkpoints.Review(r.ctx, r.actor(), since, rep.add)
+	}
 	if rep.spill != nil {
 		err = errors.Join(err, rep.spill.Close())
 	}
@@ -73,6 +84,11 @@ func showChanges(r *request, args changesArgs) (answer reply, err error) {
 		answer.head = fmt.Sprintf("%s changed, +%d -%d:\n%s", count(rep.total, "file"), rep.added, rep.removed,
 			strings.TrimSuffix(rep.list.String(), "\n")+more(rep.total-rep.listed))
 		answer.body = rep.decoded.String() + "\n" + rep.patch.String()
+	}
+	if id != "" {
+		// It is in the text too, for the card of a host that strips _meta.
+		answer.note("Review: %s", id)
+		answer.facts["review"] = id
 	}
 	if len(review.Revealed) > 0 {
 		answer.note("No longer ignored, so new or not: %s", r.pathList(review.Revealed))
@@ -95,8 +111,7 @@ func (rep *report) add(file checkpoints.FileDiff) error {
 	patch := rep.ws.Patch(&file, true, false)
 	rep.total, rep.added, rep.removed = rep.total+1, rep.added+patch.Added, rep.removed+patch.Removed
 	if len(rep.files) < maxListedFacts {
-		status := map[byte]string{'A': "added", 'M': "modified", 'D': "deleted", 'R': "renamed"}[file.Status]
-		rep.files = append(rep.files, fileFact{file.Path, file.OldPath, status, patch.Added, patch.Removed, patch.Binary})
+		rep.files = append(rep.files, factOf(file, patch))
 	}
 	if rep.list.Len() < maxListBytes {
 		rep.listed++

@@ -1,0 +1,155 @@
+package checkpoints
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/state"
+)
+
+// reviews is where a folder's kept reviews are filed. They expire and hold their content
+// as steps do, but under a name that no folder has: no list, undo or restore meets them.
+func (f *Folder) reviews() string { return "reviews of " + f.path }
+
+// KeepReview is Review, and also returns an id by which Revisit and Revert find
+// the same changes later. The id is "" if there are none.
+func (f *Folder) KeepReview(ctx context.Context, actor Actor, since string, visit func(FileDiff) error) (id string, review Review, err error) {
+	err = f.locked(ctx, actor, func(t *txn) error {
+		base, taken, err := t.reviewBase(since)
+		if err != nil {
+			return err
+		}
+		now, err := t.snapshot(false)
+		if err != nil {
+			return err
+		}
+		found, err := t.compare(base, now, false)
+		if err == nil {
+			err = t.addPinned(&found, base, taken)
+		}
+		if err == nil {
+			err = t.visit(found.changes, visit)
+		}
+		if err == nil && len(found.changes) > 0 {
+			record := t.record(now, state.Done)
+			record.ID, record.Folder = state.NewID("rv"), t.reviews()
+			record.Changes, _ = encodeChanges(found.changes)
+			id, err = record.ID, t.db.PutCheckpoint(record)
+		}
+		review = Review{Revealed: found.revealed, Off: max(base.off, now.off)}
+		if err != nil || since != "" {
+			return err
+		}
+		return t.db.SetMark(actor.Workspace, markReview, state.Mark{Snapshot: now.commit.String(), At: time.Now()})
+	})
+	return id, review, err
+}
+
+// shown is the changes of a step or a kept review.
+type shown struct {
+	record  state.Checkpoint
+	changes []change
+	byPath  map[string]change
+	// files are as a review lists them, without their versions.
+	files []FileDiff
+}
+
+func (t *txn) shown(id string) (*shown, error) {
+	record, err := t.db.Checkpoint(id)
+	if err != nil {
+		return nil, err
+	}
+	if record == nil || record.Folder != t.path && record.Folder != t.reviews() || record.Status == state.Running {
+		return nil, fault.New(fault.NotFound, "the changes %q are not kept here", id).
+			Hint("Changes are kept for %d days, and only a folder's newest %d.", keepFor/(24*time.Hour), keepCount)
+	}
+	s := &shown{record: *record, byPath: map[string]change{}}
+	if s.changes, err = decodeChanges(record.Changes); err != nil {
+		return nil, err
+	}
+	for _, c := range s.changes {
+		s.byPath[c.path] = c
+	}
+	told := describe(s.changes)
+	origins, moved := renames(told, s.byPath), map[string]bool{}
+	for _, origin := range origins {
+		moved[origin] = true
+	}
+	for _, one := range told {
+		if origin := origins[one.Path]; origin != "" {
+			one.Status = 'R'
+		}
+		if !moved[one.Path] {
+			s.files = append(s.files, FileDiff{Change: one, OldPath: origins[one.Path]})
+		}
+	}
+	return s, nil
+}
+
+// of returns the change at a path as it is told, and for a moved file also the one at its origin.
+func (s *shown) of(file FileDiff) []change {
+	name := file.Path
+	if name[len(name)-1] == '/' {
+		name = name[:len(name)-1]
+	}
+	if file.OldPath != "" {
+		return []change{s.byPath[file.OldPath], s.byPath[name]}
+	}
+	return []change{s.byPath[name]}
+}
+
+// PastFile is one file of a step or a kept review.
+type PastFile struct {
+	FileDiff
+	// Reverted says that it is now as it was before, and Altered that it is neither that nor as shown.
+	Reverted, Altered bool
+}
+
+// Past describes a step or a kept review.
+type Past struct {
+	Files int
+	// Uncertain says that the changes may be the person's own.
+	Uncertain bool
+}
+
+// Revisit calls visit for the files of a step or a kept review, from index first on,
+// until it returns false. The same id always gives the same files in the same order.
+func (f *Folder) Revisit(ctx context.Context, actor Actor, id string, first int, visit func(PastFile) bool) (past Past, err error) {
+	err = f.locked(ctx, actor, func(t *txn) error {
+		s, err := t.shown(id)
+		if err != nil {
+			return err
+		}
+		past = Past{Files: len(s.files), Uncertain: s.record.Status == state.Uncertain}
+		disk := t.prober()
+		for _, file := range s.files[min(max(first, 0), len(s.files)):] {
+			one, err := t.pastFile(disk, file, s.of(file))
+			if err = errors.Join(err, ctx.Err()); err != nil || !visit(one) {
+				return err
+			}
+		}
+		return nil
+	})
+	return past, err
+}
+
+func (t *txn) pastFile(disk *prober, file FileDiff, changes []change) (past PastFile, err error) {
+	if past.FileDiff = file; file.NotCovered {
+		return past, nil
+	}
+	past.Reverted = true
+	for _, c := range changes {
+		now, err := disk.look(c.path, false)
+		if err != nil {
+			return past, err
+		}
+		past.Reverted, past.Altered = past.Reverted && now.same(c.from), past.Altered || !now.same(c.to)
+	}
+	past.Altered = past.Altered && !past.Reverted
+	if past.Old, err = t.version(changes[0].from); err == nil {
+		past.New, err = t.version(changes[len(changes)-1].to)
+	}
+	return past, err
+}

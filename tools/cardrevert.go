@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/fault"
+)
+
+type cardRevertArgs struct {
+	ID   string `arg:"id,required" doc:"An undo point or a review"`
+	File int    `arg:"file,required" doc:"From 1, as the card lists them"`
+}
+
+func (a cardRevertArgs) summary() string { return a.ID }
+
+func cardRevertTool() tool {
+	return tool{
+		name: "card_revert", title: "Revert a file", effect: writes,
+		description: "For cards only. Takes back one file's change as a card shows it, and keeps later work.",
+		handler: handle(func(r *request, args cardRevertArgs) (reply, error) {
+			if args.File < 1 {
+				return reply{}, fault.New(fault.InvalidArgument, "files are counted from 1")
+			}
+			return r.revert(args.ID, args.File-1)
+		}),
+	}
+}
+
+type cardUndoArgs struct {
+	ID string `arg:"id,required" doc:"An undo point or a review"`
+}
+
+func (a cardUndoArgs) summary() string { return a.ID }
+
+func cardUndoTool() tool {
+	return tool{
+		name: "card_undo", title: "Undo changes", effect: writes,
+		description: "For cards only. Takes back all the changes that a card shows, and keeps later work.",
+		handler:     handle(func(r *request, args cardUndoArgs) (reply, error) { return r.revert(args.ID, checkpoints.AllFiles) }),
+	}
+}
+
+func (r *request) revert(id string, file int) (reply, error) {
+	actor := r.actor()
+	actor.Allow = nil // the plan's files bind the model, not the person
+	reverted, err := r.ws.Checkpoints.Revert(r.ctx, actor, clip(id, 100), file)
+	if err != nil {
+		return reply{}, err
+	}
+	answer := reply{head: "Nothing to take back.", step: reverted.Step, named: true}
+	// The change is the person's, so the model has not seen it: its next write over it is stale.
+	answer.step.Uncertain = true
+	if len(reverted.Changes) > 0 {
+		paths := make([]string, len(reverted.Changes))
+		for i, c := range reverted.Changes {
+			paths[i] = c.Path
+		}
+		answer.head = "Took back the changes to " + r.pathList(paths) + "."
+	}
+	if len(reverted.Combined) > 0 {
+		answer.head += " Later work on " + r.pathList(reverted.Combined) + " was kept."
+	}
+	if len(reverted.Left) > 0 {
+		answer.head += " Left as they are (over 32 MiB or unreadable): " + r.pathList(reverted.Left) + "."
+	}
+	return answer, nil
+}
