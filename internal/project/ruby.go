@@ -41,7 +41,7 @@ func minitest(p *Project, dir, folder string, files []string) string {
 		return strings.TrimSpace(p.script(dir, "bin/rails", "ruby") + " test " + arguments(dir, files))
 	}
 	command := bundled(p, dir, "ruby") + " -Ilib -I" + folder + " "
-	rakefile := p.text(dir, "Rakefile")
+	rakefile := p.text(dir, "Rakefile") + "\n"
 	task := mentions(rakefile, "TestTask.new(:test)", "TestTask.new :test ", "TestTask.new do", "TestTask.new {", "TestTask.new\n")
 	switch {
 	case len(files) == 1 && task && folder == "test": // the task may load helpers that the file does not
