@@ -47,7 +47,8 @@ func (d dice) file() string {
 		}
 		return string(raw)
 	case 2:
-		return text + "\x00" + text
+		// ripgrep searches a line within the first three bytes before it looks for a NUL.
+		return "binary" + text + "\x00" + text
 	case 3:
 		// ripgrep's own engines disagree about \b and \B right beside such bytes.
 		return "foo x\xe9x bar\n" + text
@@ -113,6 +114,9 @@ func (f *fixture) ripgrep(args ...string) (found []string) {
 	for line := range strings.Lines(f.command("rg", append(args, ".")...)) {
 		name, rest, _ := strings.Cut(line, "\x00")
 		end := strings.IndexAny(rest, ":-")
+		if end < 0 {
+			f.Fatalf("rg %q printed %.200q", args, line)
+		}
 		found = append(found, strings.TrimPrefix(name, "./")+rest[end:end+1]+rest[:end])
 	}
 	slices.Sort(found)

@@ -21,7 +21,7 @@ const (
 // need is a condition on the blurred texts that a line holds. The zero need always holds.
 type need struct {
 	text     string
-	trigrams []uint16 // of text
+	trigrams []uint32 // of text
 	all, any []need
 }
 

@@ -105,24 +105,24 @@ func badPattern(text string, err error) error {
 		part = ""
 	}
 	problem, hint := string(cause.Code), "Put a backslash before a character that stands for itself."+orLiteral
-	switch code := cause.Code; {
-	case code == syntax.ErrMissingParen, code == syntax.ErrUnexpectedParen:
+	switch cause.Code {
+	case syntax.ErrMissingParen, syntax.ErrUnexpectedParen:
 		problem, hint, part = "its parentheses do not pair up", `Write \( and \) for the characters themselves.`+orLiteral, ""
-	case code == syntax.ErrMissingBracket:
+	case syntax.ErrMissingBracket:
 		problem, hint, part = "a [ is not closed", `Write \[ for the character itself.`+orLiteral, ""
-	case code == syntax.ErrMissingRepeatArgument:
+	case syntax.ErrMissingRepeatArgument:
 		problem, hint = "nothing comes before the repetition", `This is not a glob: .* is any text, and \*, \+ and \? are the characters themselves.`+orLiteral
-	case code == syntax.ErrInvalidRepeatOp:
+	case syntax.ErrInvalidRepeatOp:
 		problem, hint = "one repetition follows another", `Keep one; \*, \+ and \? are the characters themselves.`+orLiteral
-	case code == syntax.ErrInvalidRepeatSize:
+	case syntax.ErrInvalidRepeatSize:
 		hint = "In {n,m}, n must not be over m, nor the counts over 1000."
-	case code == syntax.ErrTrailingBackslash, code == syntax.ErrInvalidEscape:
+	case syntax.ErrTrailingBackslash, syntax.ErrInvalidEscape:
 		hint = `Write \\ for a backslash.` + orLiteral
-	case code == syntax.ErrInvalidCharRange:
+	case syntax.ErrInvalidCharRange:
 		hint = `A range goes from low to high, as in [a-z], and \- is a dash. Unicode classes are like \p{L} and \p{Greek}.`
-	case code == syntax.ErrInvalidPerlOp, code == syntax.ErrInvalidNamedCapture:
+	case syntax.ErrInvalidPerlOp, syntax.ErrInvalidNamedCapture:
 		problem, hint = "unsupported group", "Use (…), (?:…) or (?i)."+orLiteral
-	case code == syntax.ErrLarge, code == syntax.ErrNestingDepth:
+	case syntax.ErrLarge, syntax.ErrNestingDepth:
 		problem, hint, part = "it is too complex", "Use fewer repeats, or split it into several searches.", ""
 	}
 	if part != "" {

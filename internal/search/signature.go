@@ -45,9 +45,9 @@ func (s *signature) size() int64 {
 }
 
 // trigram hashes the low three bytes of w, which are blurred.
-func trigram(w uint32) uint16 { return uint16(w * (0x9E3779 << 8) >> (32 - hashBits)) }
+func trigram(w uint32) uint32 { return w * (0x9E3779 << 8) >> (32 - hashBits) }
 
-func trigramsOf(text string) (hashes []uint16) {
+func trigramsOf(text string) (hashes []uint32) {
 	for i := 0; i+2 < len(text); i++ {
 		hashes = append(hashes, trigram(uint32(text[i])|uint32(text[i+1])<<8|uint32(text[i+2])<<16))
 	}
