@@ -47,7 +47,7 @@ func (f *Folder) Revert(ctx context.Context, actor Actor, id string, file int) (
 		}
 		// Taking back all of a step is what Undo does, so Undo then goes on with the step before.
 		status, record := state.Done, s.record
-		if file == AllFiles && record.Folder == t.path && (record.Status == state.Done || record.Status == state.Uncertain) {
+		if file == AllFiles && (record.Status == state.Done || record.Status == state.Uncertain) {
 			status, record.Status = state.Reversal, state.Undone
 			if err := t.forgetMerges(record.Created, record.ID); err != nil {
 				return err

@@ -3,18 +3,15 @@ package checkpoints
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/state"
 )
 
-// reviews is where a folder's kept reviews are filed. They expire and hold their content
-// as steps do, but under a name that no folder has: no list, undo or restore meets them.
-func (f *Folder) reviews() string { return "reviews of " + f.path }
-
 // KeepReview is Review, and also returns an id by which Revisit and Revert find
-// the same changes later. The id is "" if there are none.
+// the same changes for as long as a step's. The id is "" if there are none.
 func (f *Folder) KeepReview(ctx context.Context, actor Actor, since string, visit func(FileDiff) error) (id string, review Review, err error) {
 	err = f.locked(ctx, actor, func(t *txn) error {
 		base, taken, err := t.reviewBase(since)
@@ -33,8 +30,8 @@ func (f *Folder) KeepReview(ctx context.Context, actor Actor, since string, visi
 			err = t.visit(found.changes, visit)
 		}
 		if err == nil && len(found.changes) > 0 {
-			record := t.record(now, state.Done)
-			record.ID, record.Folder = state.NewID("rv"), t.reviews()
+			record := t.record(now, state.Shown)
+			record.ID = state.NewID("rv")
 			record.Changes, _ = encodeChanges(found.changes)
 			id, err = record.ID, t.db.PutCheckpoint(record)
 		}
@@ -61,7 +58,7 @@ func (t *txn) shown(id string) (*shown, error) {
 	if err != nil {
 		return nil, err
 	}
-	if record == nil || record.Folder != t.path && record.Folder != t.reviews() || record.Status == state.Running {
+	if record == nil || record.Folder != t.path || record.Status == state.Running {
 		return nil, fault.New(fault.NotFound, "the changes %q are not kept here", id).
 			Hint("Changes are kept for %d days, and only a folder's newest %d.", keepFor/(24*time.Hour), keepCount)
 	}
@@ -90,10 +87,7 @@ func (t *txn) shown(id string) (*shown, error) {
 
 // of returns the change at a path as it is told, and for a moved file also the one at its origin.
 func (s *shown) of(file FileDiff) []change {
-	name := file.Path
-	if name[len(name)-1] == '/' {
-		name = name[:len(name)-1]
-	}
+	name := strings.TrimSuffix(file.Path, "/")
 	if file.OldPath != "" {
 		return []change{s.byPath[file.OldPath], s.byPath[name]}
 	}

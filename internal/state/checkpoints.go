@@ -14,6 +14,7 @@ const (
 	Uncertain Status = "uncertain" // the changes may be the person's own
 	Undone    Status = "undone"    // the step was taken back
 	Reversal  Status = "reversal"  // the step took another back, so undo passes over it
+	Shown     Status = "shown"     // no step, but the changes that a review showed; never listed
 )
 
 // Checkpoint is a snapshot and, unless it is Named, the step that followed.
@@ -72,7 +73,7 @@ func (db *DB) Checkpoints(folder string, since time.Time, limit int) ([]Checkpoi
 	if !since.IsZero() {
 		after = since.UnixNano()
 	}
-	return all(db, (*Checkpoint).fields, selectCheckpoints+`WHERE folder = ? AND ended > ? ORDER BY ended DESC LIMIT ?`,
+	return all(db, (*Checkpoint).fields, selectCheckpoints+`WHERE folder = ? AND ended > ? AND status != 'shown' ORDER BY ended DESC LIMIT ?`,
 		folder, after, limit)
 }
 
@@ -92,7 +93,7 @@ func (db *DB) Unfinished(folder string) ([]Checkpoint, error) {
 func (db *DB) ExpireCheckpoints(project string, cutoff time.Time, keep int) (removed int, err error) {
 	ids, err := all(db, single[string], `DELETE FROM checkpoints WHERE id IN (
 		SELECT id FROM (
-			SELECT id, ended, row_number() OVER (PARTITION BY folder ORDER BY ended DESC) AS place
+			SELECT id, ended, row_number() OVER (PARTITION BY folder, status = 'shown' ORDER BY ended DESC) AS place
 			FROM checkpoints WHERE project = ? AND status != 'named' AND ended > 0)
 		WHERE ended < ? OR place > ?) RETURNING id`, project, cutoff.UnixNano(), keep)
 	return len(ids), err
