@@ -74,7 +74,7 @@ linters:
         policy:
           files:
             - *row0
-            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,llm}}/**"
+            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,bridge,llm}}/**"
             - "!$test"
             - "!${config-path}/policy/**"
           deny: [{pkg: github.com/agentic/agentic/policy, desc: *why}]
@@ -105,6 +105,9 @@ linters:
         outline:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/outline/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/outline, desc: *why}]
+        bridge:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/bridge/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/bridge, desc: *why}]
         llm:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/llm/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/llm, desc: *why}]
