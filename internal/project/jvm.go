@@ -194,7 +194,7 @@ func gradleNarrow(p *Project, c *change) []Check {
 			if dir == top && len(includes) > 0 {
 				break // the filter would reach every subproject, and fail there
 			}
-			check = Check{check.Command + " --tests " + quote(class), where, "tests of what changed", nearTests}
+			check = Check{check.Command + " --tests " + quote("*"+class), where, "tests of what changed", nearTests}
 		}
 		checks = append(checks, Check{compile, where, "compiles code and tests", types}, check)
 	}
