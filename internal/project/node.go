@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -86,7 +87,7 @@ func (n node) lint(files []string) []Check {
 		return n.has(d, eslintConfigs) || node{n.Project, d}.manifest().has("eslintConfig")
 	})
 	eslint := ""
-	if where != "" {
+	if where != "" && !(node{n.Project, where}).eslintIgnoresConfig() {
 		eslint = node{n.Project, where}.exec("eslint", "eslint")
 	}
 	if eslint != "" && few(files) {
@@ -102,6 +103,13 @@ func (n node) lint(files []string) []Check {
 		return []Check{{eslint + " " + arguments(where, []string{n.dir}), where, "lint", lint}}
 	}
 	return nil
+}
+
+// eslintIgnoresConfig reports an old-style configuration beside ESLint 9 or later, which does not read it.
+func (n node) eslintIgnoresConfig() bool {
+	version := strings.TrimLeft(n.manifest().text("devDependencies", "eslint"), "^~>=v ")
+	major, _ := strconv.Atoi(strings.Split(version, ".")[0]) // an unknown version counts as old
+	return major >= 9 && !n.has(n.dir, "eslint.config.*")
 }
 
 func (n node) types() []Check {
