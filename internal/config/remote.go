@@ -56,7 +56,7 @@ func remoteSettings() []setting {
 			c.OwnerToken = v.text
 			return nil
 		}},
-		{"AGENTIC_OAUTH_ALLOWED_REDIRECT_HOSTS", "", func(c *Config, v value) error { return list(&c.RedirectHosts, v, hostPattern) }},
+		{"AGENTIC_OAUTH_ALLOWED_REDIRECT_HOSTS", "", func(c *Config, v value) error { return list(&c.RedirectHosts, v, redirectPattern) }},
 		{"AGENTIC_ANONYMOUS", "0", func(c *Config, v value) error { return boolean(&c.Anonymous, v) }},
 	}
 }
@@ -129,4 +129,12 @@ func port(into *int, v value) error {
 	}
 	*into = int(number)
 	return nil
+}
+
+// redirectPattern is a hostPattern, or an app's address, whose scheme says who gets the redirect.
+func redirectPattern(item string) (string, error) {
+	if scheme, _, ok := strings.Cut(strings.ToLower(item), ":/"); ok && scheme != "" && scheme != "http" && scheme != "https" {
+		return item, nil
+	}
+	return hostPattern(item)
 }
