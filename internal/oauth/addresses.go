@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/agentic/agentic/internal/config"
 )
 
 const maxURL = 512
@@ -25,10 +27,8 @@ func parseAddress(text string) (*url.URL, bool) {
 
 func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
 
-func isLoopback(host string) bool { return host == "localhost" || host == "127.0.0.1" || host == "::1" }
-
-// An allowlist says where a code may be sent: to hosts, and to apps as
-// "scheme://host", or "scheme://" for any address of the app.
+// An allowlist says where a code may be sent: to hosts, to "*.domain", and to apps
+// as "scheme://host", or "scheme://" for any address of the app.
 type allowlist []string
 
 func newAllowlist(entries []string) allowlist {
@@ -59,17 +59,19 @@ func (a allowlist) allows(redirect string) bool {
 	case !isWeb(u):
 		// Any app can claim any host, so a host alone never admits one.
 		return slices.Contains(a, u.Scheme+"://"+u.Host) || slices.Contains(a, u.Scheme+"://")
-	case isLoopback(u.Hostname()):
-		return slices.ContainsFunc(a, isLoopback)
+	case config.IsLoopback(u.Hostname()):
+		return slices.ContainsFunc(a, config.IsLoopback)
 	}
-	return u.Scheme == "https" && slices.Contains(a, u.Hostname())
+	return u.Scheme == "https" && slices.ContainsFunc(a, func(entry string) bool {
+		return entry == u.Hostname() || strings.HasPrefix(entry, "*.") && strings.HasSuffix(u.Hostname(), entry[1:])
+	})
 }
 
 // sameRedirect is equality, except that a program on loopback gets whatever port is free.
 func sameRedirect(registered, asked string) bool {
 	a, okA := parseAddress(registered)
 	b, okB := parseAddress(asked)
-	if !okA || !okB || !isWeb(a) || !isLoopback(a.Hostname()) {
+	if !okA || !okB || !isWeb(a) || !config.IsLoopback(a.Hostname()) {
 		return registered == asked
 	}
 	return a.Scheme == b.Scheme && a.Hostname() == b.Hostname() && a.RequestURI() == b.RequestURI()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 
@@ -24,6 +25,10 @@ func PasswordFile(cfg config.Config) string { return filepath.Join(cfg.StateDir,
 // folder. It reports generated only when this call made it.
 func OwnerPassword(cfg config.Config) (password string, generated bool, err error) {
 	if cfg.OwnerToken != "" {
+		if isShort(cfg.OwnerToken) {
+			return "", false, fault.New(fault.InvalidArgument, "AGENTIC_OAUTH_OWNER_TOKEN has fewer than %d characters", minPassword).
+				Hint("Make it longer, or unset it to get a generated one.")
+		}
 		return cfg.OwnerToken, false, nil
 	}
 	name := PasswordFile(cfg)
@@ -31,11 +36,15 @@ func OwnerPassword(cfg config.Config) (password string, generated bool, err erro
 		return "", false, fault.New(fault.CodeOf(err), "cannot keep the owner's password: %w", err).
 			Hint("Check %s, or set AGENTIC_OAUTH_OWNER_TOKEN.", cfg.StateDir)
 	}
-	if len(password) < minPassword {
+	if isShort(password) {
 		return "", false, fault.New(fault.InvalidArgument, "the password in %s has fewer than %d characters", name, minPassword).
 			Hint("Delete that file to get a new one.")
 	}
 	return password, generated, nil
+}
+
+func isShort(password string) bool {
+	return utf8.RuneCountInString(strings.TrimSpace(password)) < minPassword
 }
 
 func keptPassword(name string) (password string, generated bool, err error) {

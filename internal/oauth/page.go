@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -92,7 +93,7 @@ func (s *Server) showConsent(w http.ResponseWriter, status int, q request, chose
 		source, sourceNote = destination(q.Client.ID), "publishes this client"
 	}
 	var redirectNote string
-	if u, _ := parseAddress(q.Redirect); !isWeb(u) || isLoopback(u.Hostname()) {
+	if u, _ := parseAddress(q.Redirect); !isWeb(u) || config.IsLoopback(u.Hostname()) {
 		redirectNote = "an app on this device"
 	}
 	writePage(w, status, q.Origin, "Allow access", fill(strings.TrimSpace(consentPage), map[string]any{
