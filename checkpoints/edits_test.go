@@ -61,12 +61,12 @@ func (m *model) somePath() string {
 func (m *model) edits(most int) {
 	for range 1 + m.random.IntN(most) {
 		name := m.somePath()
-		what, err := m.edit(name, m.path(name))
+		what, err := m.edit(m.path(name))
 		m.Logf("  %q: %s (%v)", name, what, err == nil)
 	}
 }
 
-func (m *model) edit(name, abs string) (what string, err error) {
+func (m *model) edit(abs string) (what string, err error) {
 	empty := func() {
 		if info, err := os.Lstat(abs); err == nil && info.IsDir() {
 			m.unlock(abs)

@@ -110,8 +110,7 @@ func (s *Store) lockFile(ctx context.Context) error {
 		case err = <-result:
 		case <-ctx.Done():
 			go func() {
-				<-result
-				_ = s.Unlock() // nothing was written, and nobody is left to tell
+				_ = errors.Join(<-result, s.Unlock()) // nothing was written, and nobody is left to tell
 			}()
 			return ctx.Err()
 		}
