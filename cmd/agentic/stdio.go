@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -36,9 +37,13 @@ the folders that the host offers, else under the working directory.`,
 			return serveStdio(command.Context(), cfg, command.Root().Version)
 		},
 	}
-	command.Flags().StringArrayVar(&roots, "root", nil, "a `folder` under which workspaces may open (repeatable)")
-	cobra.CheckErr(command.MarkFlagDirname("root"))
+	addRootFlag(command, &roots)
 	return command
+}
+
+func addRootFlag(command *cobra.Command, roots *[]string) {
+	command.Flags().StringArrayVar(roots, "root", nil, "a `folder` under which workspaces may open (repeatable)")
+	cobra.CheckErr(command.MarkFlagDirname("root"))
 }
 
 // listSetting writes a repeated flag as JSON, so that a value may hold a comma.
@@ -52,6 +57,19 @@ func listSetting(values []string) string {
 }
 
 func serveStdio(ctx context.Context, cfg config.Config, version string) error {
+	return withServer(ctx, cfg, version, func(ctx context.Context, s serving) error { return s.stdio(ctx) })
+}
+
+// serving is a server that no transport carries yet.
+type serving struct {
+	*server.Server
+	service *tools.Service
+	log     *slog.Logger
+	stdout  *os.File // kept for the protocol
+}
+
+// withServer runs serve with a context that a signal ends, then ends every command.
+func withServer(ctx context.Context, cfg config.Config, version string, serve func(context.Context, serving) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second signal ends the process at once.
@@ -71,9 +89,13 @@ func serveStdio(ctx context.Context, cfg config.Config, version string) error {
 	if err != nil {
 		return err
 	}
-	if isatty.IsTerminal(os.Stdin.Fd()) {
-		log.Info("waiting for MCP messages; a host normally starts this command, and Ctrl-C ends it")
-	}
-	err = server.New(service, version, log).Named(cfg.Proxy.ServerID).ServeStdio(ctx, os.Stdin, protocol)
+	err = serve(ctx, serving{server.New(service, version, log).Named(cfg.Proxy.ServerID), service, log, protocol})
 	return errors.Join(err, service.Close())
+}
+
+func (s serving) stdio(ctx context.Context) error {
+	if isatty.IsTerminal(os.Stdin.Fd()) {
+		s.log.Info("waiting for MCP messages; a host normally starts this command, and Ctrl-C ends it")
+	}
+	return s.ServeStdio(ctx, os.Stdin, s.stdout)
 }

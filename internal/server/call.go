@@ -48,10 +48,13 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, from pe
 		defer stop()
 	}
 	var question *mcp.CallToolResult
-	call.Confirm = s.confirmer(ctx, req, &question)
+	call.Confirm = s.confirmer(ctx, req, from, &question)
 	result := s.catalogue.Call(ctx, call)
 	if question != nil {
 		return question
+	}
+	if from.called != nil {
+		from.called(call.Name, result)
 	}
 	return s.render(call.Name, result, stateless(req))
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,20 +17,29 @@ type peer struct {
 	scope policy.Scope
 	// roots is nil unless the peer may choose the allowed folders, which none on the network may.
 	roots *hostRoots
+	// cards is what its session learned at initialize.
+	cards bool
+	// elicit, if set, asks the person in place of the SDK's session.
+	elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error)
+	// called, if set, is told each call's result.
+	called func(tool string, result tools.Result)
 }
 
 func callerOf[P mcp.Params](req *mcp.ServerRequest[P], from peer) tools.Caller {
-	cards := rendersCards(req.ClientCapabilities(), req.ClientInfo())
-	if !cards && mcp.HasParams(req) {
-		for key := range req.Params.GetMeta() {
-			cards = cards || strings.HasPrefix(key, "openai/")
-		}
+	var meta map[string]any
+	if mcp.HasParams(req) {
+		meta = req.Params.GetMeta()
 	}
-	return tools.Caller{Scope: from.scope, Cards: cards}
+	return tools.Caller{Scope: from.scope, Cards: from.cards || rendersCards(req.ClientCapabilities(), req.ClientInfo(), meta)}
 }
 
-// rendersCards knows ChatGPT by name, since it renders cards without always saying so.
-func rendersCards(declared *mcp.ClientCapabilities, client *mcp.Implementation) bool {
+// rendersCards knows ChatGPT by its name or its _meta, since it renders cards without always saying so.
+func rendersCards(declared *mcp.ClientCapabilities, client *mcp.Implementation, meta map[string]any) bool {
+	for key := range meta {
+		if strings.HasPrefix(key, "openai/") {
+			return true
+		}
+	}
 	if declared != nil {
 		if _, ok := declared.Extensions[cardsExtension]; ok {
 			return true

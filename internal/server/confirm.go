@@ -51,17 +51,23 @@ func (q *questions) take(state, call string) bool {
 	return ok && asked.call == call && time.Since(asked.asked) <= questionLife
 }
 
+func showsForms(declared *mcp.ClientCapabilities) bool {
+	return declared != nil && declared.Elicitation != nil && (declared.Elicitation.Form != nil || declared.Elicitation.URL == nil)
+}
+
 // confirmer returns how a call can ask the person, or nil if its host cannot.
 // Where a question must go back as the reply, it is left in pending.
-func (s *Server) confirmer(ctx context.Context, req *mcp.CallToolRequest, pending **mcp.CallToolResult) func(string) (bool, error) {
-	declared := req.ClientCapabilities()
-	if declared == nil || declared.Elicitation == nil || declared.Elicitation.Form == nil && declared.Elicitation.URL != nil {
+func (s *Server) confirmer(ctx context.Context, req *mcp.CallToolRequest, from peer, pending **mcp.CallToolResult) func(string) (bool, error) {
+	if !showsForms(req.ClientCapabilities()) {
 		return nil
+	}
+	if from.elicit == nil {
+		from.elicit = req.Session.Elicit
 	}
 	return func(message string) (bool, error) {
 		form := &mcp.ElicitParams{Mode: "form", Message: message, RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}}}
 		if !stateless(req) {
-			answer, err := req.Session.Elicit(ctx, form)
+			answer, err := from.elicit(ctx, form)
 			return err == nil && answer.Action == "accept", err
 		}
 		call := req.Params.Name + "\x00" + message

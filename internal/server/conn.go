@@ -17,6 +17,8 @@ type lineConn struct {
 	log      *slog.Logger
 	incoming chan jsonrpc.Message
 	owed     *ledger
+	// divert, if set, takes the messages that are owed no reply.
+	divert func(jsonrpc.Message)
 
 	writing sync.Mutex
 	out     io.Writer
@@ -147,7 +149,14 @@ func (c *lineConn) admit(data []byte, group *batch) (message jsonrpc.Message, re
 	}
 	request, ok := message.(*jsonrpc.Request)
 	if !ok || !request.IsCall() {
+		if c.divert != nil {
+			c.divert(message)
+			return nil, nil
+		}
 		return message, nil
+	}
+	if c.owed.full() {
+		return nil, c.refuse(originOf(data), invalidRequest("too many requests are running on this connection; wait for a reply"))
 	}
 	if !c.owed.open(request.ID, group) {
 		// With the id, this would pass for the reply to the earlier request.

@@ -12,3 +12,27 @@ const (
 	graceWait  = 3 * time.Second // for calls to reply once the input has ended
 	unwindWait = 5 * time.Second // for cancelled calls to return
 )
+
+// These hold on a network.
+const (
+	maxBody     = 16 << 20 // bytes in a request's body or a WebSocket message
+	maxHeader   = 64 << 10 // bytes in a request's headers
+	maxOpen     = 256      // requests or sockets of one grant on one transport
+	maxSessions = 2000
+
+	headerWait   = 10 * time.Second
+	transferWait = 2 * time.Minute // for a body to arrive, or a reply to be taken
+	idleWait     = 2 * time.Minute // for a connection's next request
+	rosterLife   = 5 * time.Minute // for which a quiet client is still listed
+)
+
+// pace is how often a network server does what it repeats. Tests quicken it.
+type pace struct {
+	recheck   time.Duration // of the token behind a call or socket
+	keepAlive time.Duration // between pings, and between comments in a quiet reply
+	pong      time.Duration // for a ping to be answered
+}
+
+func usualPace() pace {
+	return pace{recheck: time.Second, keepAlive: 20 * time.Second, pong: 40 * time.Second}
+}

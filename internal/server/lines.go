@@ -36,13 +36,17 @@ func (r *lineReader) next() ([]byte, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if line = bytes.Trim(bytes.TrimPrefix(line, []byte("\uFEFF")), " \t\r"); len(line) > 0 {
+		if line = trimMessage(line); len(line) > 0 {
 			return line, nil
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+func trimMessage(data []byte) []byte {
+	return bytes.Trim(bytes.TrimPrefix(data, []byte("\uFEFF")), " \t\r\n")
 }
 
 func (r *lineReader) read() ([]byte, error) {

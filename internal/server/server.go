@@ -31,12 +31,13 @@ type Server struct {
 	log       *slog.Logger
 	questions questions
 	maxLine   int
+	pace      pace
 }
 
 // New returns a server for catalogue. Closing the catalogue is left to the caller.
 func New(catalogue Catalogue, version string, log *slog.Logger) *Server {
 	self := mcp.Implementation{Name: "agentic", Title: "Agentic", Version: version}
-	return &Server{catalogue: catalogue, self: self, log: log, maxLine: maxLine}
+	return &Server{catalogue: catalogue, self: self, log: log, maxLine: maxLine, pace: usualPace()}
 }
 
 // Named makes the server introduce itself by another name, unless that is "".

@@ -17,7 +17,7 @@ func invalidRequest(message string) *jsonrpc.Error {
 }
 
 func notJSON() *jsonrpc.Error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "not valid JSON; send one message per line"}
+	return &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "not valid JSON; send one whole message per line, body or frame"}
 }
 
 // decode parses one message. A problem never quotes data, which may hold secrets.
