@@ -73,7 +73,9 @@ func (p *parser) keywordStatement(s statement) {
 	}
 	keyword, body := p.text(i), p.body(s)
 	container := among(keyword, containers)
-	if i >= s.to || !container && !among(keyword, leaves) && (s.place != inFile || !among(keyword, values)) {
+	// In Rust these words also begin expressions, as in "const { … }" and "union.len()".
+	unnamed := p.family == rust && (keyword != "impl" && !p.is(i+1, word) && p.text(i+1) != "!")
+	if i >= s.to || unnamed || !container && !among(keyword, leaves) && (s.place != inFile || !among(keyword, values)) {
 		// Items stand in extern blocks, in calls of macros such as cfg_if!, and under conditions.
 		for ; i < s.to && (p.family == rust || p.family == php); i = p.next(i) {
 			if p.text(i) == "{" {
@@ -92,11 +94,10 @@ func (p *parser) keywordStatement(s statement) {
 	if name := p.keywordName(i, stop); name != "_" {
 		p.declare(s, name, stop)
 	}
-	if keyword == "mod" || keyword == "namespace" {
-		container = body < s.to
-	}
-	if container && body < s.to {
-		p.inside(body, s.child(inType))
+	if container {
+		p.within(body, s, inType)
+	} else if keyword == "fn" {
+		p.within(body, s, inFunction)
 	}
 }
 

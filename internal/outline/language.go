@@ -37,7 +37,9 @@ func For(name, head string) *Language {
 	base := strings.ToLower(path.Base(name))
 	kind := strings.TrimPrefix(path.Ext(base), ".")
 	if kind == "" {
-		kind = base
+		if base == "rakefile" || base == "gemfile" {
+			kind = "rb"
+		}
 		if line, ok := strings.CutPrefix(head, "#!"); ok {
 			line, _, _ = strings.Cut(line, "\n")
 			for _, program := range []string{"python", "ruby", "node", "php"} {
@@ -70,7 +72,7 @@ func For(name, head string) *Language {
 		return &Language{family: swift}
 	case "php", "!php":
 		return &Language{family: php}
-	case "rb", "rake", "gemspec", "ru", "rakefile", "gemfile", "!ruby":
+	case "rb", "rake", "gemspec", "ru", "!ruby":
 		return &Language{family: ruby}
 	case "md", "markdown", "mdx":
 		return &Language{family: markdown}

@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // markBlocks makes brackets of the keywords that begin and end Ruby's blocks.
 func (p *parser) markBlocks() {
@@ -77,9 +80,11 @@ func (p *parser) rubyBlock(from, to, depth, nesting int) {
 			}
 			full := p.join(i+1, name)
 			p.add(full[strings.LastIndexByte(full, '.')+1:], p.join(i, min(stop, end)), i, end, depth)
+			p.rubyBlock(stop, end, depth+1, nesting+1)
 		case (text == "class" || text == "module") && p.is(i, opener):
 			stop := p.headEnd(i, end)
-			p.add(p.join(i+1, p.find(min(i+3, stop)-1, stop, "<")), p.join(i, stop), i, end, depth)
+			name := p.join(i+1, p.find(i+1, stop, "<"))
+			p.add(cmp.Or(name, p.text(stop-1)), p.join(i, stop), i, end, depth)
 			p.rubyBlock(i+1, end, depth+1, nesting+1)
 		case p.is(i, opener):
 			p.rubyBlock(i+1, end, depth, nesting+1)
@@ -92,7 +97,7 @@ func (p *parser) rubyBlock(from, to, depth, nesting int) {
 			stop := lineEnd(i)
 			if do := p.find(i, stop, "do"); do < stop {
 				end = stop
-				p.add(unquote(p.join(i+1, do)), p.join(i, do), i, end, depth)
+				p.add(unquote(strings.TrimPrefix(p.join(i+1, do), ".describe ")), p.join(i, do), i, end, depth)
 				p.rubyBlock(do, end, depth+1, nesting+1)
 			} else if stop > i+1 {
 				end = stop

@@ -127,6 +127,8 @@ func (p *parser) descend(from, to int, in scope) {
 		case !p.is(i, opener):
 		case p.text(i) != "{":
 			p.descend(i+1, p.next(i), in.through(in.place))
+		case p.text(i-1) == "class" || p.text(i-2) == "class" || p.text(i-2) == "extends":
+			p.inside(i, in.through(inType))
 		case among(p.text(i-1), "= ( [ , : ? return default || &&"):
 			p.inside(i, in.through(inObject))
 		default:

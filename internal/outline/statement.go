@@ -173,7 +173,7 @@ func (p *parser) continues(last, next int, inAngles bool) bool {
 	case p.family == golang:
 		return false
 	case p.is(next, symbol):
-		return !among(after, "@ # * ++ -- ! ~ <") || inAngles && after != "@"
+		return !among(after, "@ # * ++ -- ! ~ < ;") || inAngles && after != "@" && after != ";"
 	}
 	return after == "{" || among(after, "extends implements where else catch finally") && !among(p.text(next+1), ": ( ?") ||
 		among(before, "extends implements keyof new")

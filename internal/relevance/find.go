@@ -1,6 +1,7 @@
 package relevance
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -72,19 +73,14 @@ func (x *Index) Find(ctx context.Context, files Files, git gitcli.Git, q Query) 
 	list, unmatched := c.focus(files, c.rank(g, pass), focus, pass)
 	answer := Answer{Notes: findNotes(files, g, exclude), Unmatched: unmatched}
 	var pages []*page
-	// A few more are at hand in case some have become secret or unreadable.
-	for _, f := range best(list, mostFiles+fewFiles+len(focus), func(*candidate) bool { return true }) {
-		focused := f.score > 1.5*focusBonus
-		if n := len(pages); !focused && (n >= mostFiles || n >= fewFiles && f.score < pages[0].score-margin) {
-			break
-		}
+	for _, f := range c.choose(g, list, len(focus)) {
+		// It is read again, and may have become secret since it was indexed.
 		d := c.docs[f.file]
 		text, ok := files.text(d.path, maxSourceBytes)
 		if !ok {
 			continue
 		}
 		p := readPage(g, d.path, text)
-		p.score = f.score
 		file := File{Path: files.below(d.path), Kind: d.kind.String(), Reason: c.reason(g, f, p)}
 		for _, t := range c.tests[f.file] {
 			if pass(c.docs[t]) && len(file.Tests) < maxTests {
@@ -95,6 +91,19 @@ func (x *Index) Find(ctx context.Context, files Files, git gitcli.Git, q Query) 
 	}
 	spend(q.Budget, pages, answer.Files)
 	return answer, nil
+}
+
+// choose returns the files to list. Those that were named in focus come on top of the limit.
+func (c *corpus) choose(g *goal, list []candidate, focused int) []*candidate {
+	top := best(list, mostFiles+focused, func(*candidate) bool { return true })
+	for n, f := range top {
+		if f.score < 1.5*focusBonus && (n >= mostFiles || n >= fewFiles && f.score < top[0].score-margin) {
+			top = top[:n]
+			break
+		}
+	}
+	slices.SortStableFunc(top, func(a, b *candidate) int { return cmp.Compare(truth(c.secondary(g, a)), truth(c.secondary(g, b))) })
+	return top
 }
 
 // focus raises the files that the caller pointed at. One that was named is offered even if nothing in it matches.
@@ -156,6 +165,11 @@ func (c *corpus) reason(g *goal, f *candidate, p *page) string {
 	}
 	say("mentions", g.wordsWhere(func(t term) bool { return d.count(t) != 0 && !p.declared[t] }))
 	say("changed in commits about", g.wordsWhere(func(t term) bool { return !p.declared[t] && c.mentions(f.file, t) }))
+	if len(parts) == 0 && len(c.tests[f.file]) > 0 {
+		say("its tests mention", g.wordsWhere(func(t term) bool {
+			return slices.ContainsFunc(c.tests[f.file], func(test int32) bool { return c.docs[test].count(t) != 0 })
+		}))
+	}
 	if len(parts) == 0 {
 		return "a weak match"
 	}

@@ -2,6 +2,8 @@ package relevance
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -10,11 +12,11 @@ import (
 
 // weights were fitted by BenchmarkFit, on the repositories that docs/discovery.md lists for tuning.
 var weights = signals{
-	textMatch: 4.64, textCover: 0.61, phraseMatch: 1.41, exactText: 0.83, rarestText: 0.63,
-	declMatch: 1.69, exactDecl: 0.55, nameMatch: 1.27, nameCover: 0.86, titleMatch: 1.22,
-	folderMatch: 3.57, leadMatch: 2.78, namedInGoal: 2.33, commitWords: 0.57, commitCover: 3.35,
-	similarCommits: 1.54, changedOften: -0.30, changedLately: 0.87, changedJustNow: 0.47, fileLength: 1.55,
-	fileDecls: -0.26, asideFile: -0.23, testMatch: -0.30, changedWith: 0.51, nearBest: 0.52,
+	textMatch: 2.94, textDense: 2.37, textCover: 1.07, phraseMatch: 1.25, exactText: 0.61,
+	rarestText: 0.74, declMatch: 1.54, exactDecl: 0.58, nameMatch: 1.09, nameCover: 0.84,
+	titleMatch: 1.23, folderMatch: 3.40, leadMatch: 2.73, namedInGoal: 2.42, commitWords: 0.44,
+	commitCover: 3.25, similarCommits: 1.61, changedOften: -0.29, changedLately: 0.87, changedJustNow: 0.49,
+	fileLength: 1.39, asideFile: -0.23, changedWithTests: 1.14, nearBest: 0.44,
 }
 
 func (s *signals) sum(by *signals) float64 {
@@ -47,19 +49,37 @@ func (c *corpus) rank(g *goal, pass func(*document) bool) []candidate {
 	for i := range list {
 		slot[list[i].file] = int32(i + 1)
 	}
-	c.borrowFromTests(list, slot)
 	c.score(g, list)
 	c.borrowFromLeaders(list, slot)
 	c.score(g, list)
-	for file, tests := range c.tests {
-		for _, t := range tests {
-			// A test comes after what it tests, unless tests are what was asked for.
-			if slot[file] > 0 && slot[t] > 0 && !g.tests {
-				list[slot[t]-1].score = min(list[slot[t]-1].score, list[slot[file]-1].score-0.01)
+	for _, file := range slices.Sorted(maps.Keys(c.tests)) {
+		for _, t := range c.tests[file] {
+			// A test's words often describe behaviour as a goal does, so what it tests ranks at least as high.
+			if slot[t] == 0 || !pass(c.docs[file]) {
+				continue
+			}
+			score := list[slot[t]-1].score + 0.01 - 0.02*truth(g.tests)
+			if slot[file] == 0 {
+				list, slot[file] = append(list, candidate{file: file, score: score}), int32(len(list)+1)
+			}
+			list[slot[file]-1].score = max(list[slot[file]-1].score, score)
+		}
+	}
+	for _, first := range best(list, 1, func(f *candidate) bool { return c.docs[f.file].kind == source }) {
+		// However many copies a vendor folder holds, they leave the first place to source.
+		for i := range list {
+			if f := &list[i]; f.score > first.score-1 && c.secondary(g, f) {
+				f.score = first.score - 1/(2+f.score-first.score)
 			}
 		}
 	}
 	return list
+}
+
+// secondary reports a file that is listed after source, however well it matches.
+func (c *corpus) secondary(g *goal, f *candidate) bool {
+	k := c.docs[f.file].kind
+	return f.signals[namedInGoal] == 0 && f.score < focusBonus/2 && (k == test && !g.tests || k == generated || k == vendored)
 }
 
 func (c *corpus) score(g *goal, list []candidate) {
@@ -90,13 +110,16 @@ func best(list []candidate, n int, pass func(*candidate) bool) []*candidate {
 	return top
 }
 
-// borrowFromTests credits a file with its tests' words, which often describe behaviour as a goal does.
-func (c *corpus) borrowFromTests(list []candidate, slot []int32) {
-	for i := range list {
-		for _, t := range c.tests[list[i].file] {
-			if slot[t] > 0 {
-				s := &list[slot[t]-1].signals
-				list[i].signals[testMatch] = max(list[i].signals[testMatch], (s[textMatch]+s[declMatch])/2)
+// leaders yields the best few candidates that pass, each with its share of their odds.
+func leaders(list []candidate, pass func(*candidate) bool) iter.Seq2[int32, float64] {
+	return func(yield func(int32, float64) bool) {
+		top, total := best(list, 5, pass), 0.0
+		for _, f := range top {
+			total += math.Exp(f.score - top[0].score)
+		}
+		for _, f := range top {
+			if !yield(f.file, math.Exp(f.score-top[0].score)/total) {
+				return
 			}
 		}
 	}
@@ -104,30 +127,28 @@ func (c *corpus) borrowFromTests(list []candidate, slot []int32) {
 
 // borrowFromLeaders credits the files that change with, or lie beside, the best so far.
 func (c *corpus) borrowFromLeaders(list []candidate, slot []int32) {
-	leaders := best(list, 5, func(*candidate) bool { return true })
-	total := 0.0
-	for _, leader := range leaders {
-		total += math.Exp(leader.score - leaders[0].score)
+	credit := func(file int32, signal int, value float64) {
+		if slot[file] > 0 {
+			list[slot[file]-1].signals[signal] += float32(value)
+		}
 	}
-	for _, leader := range leaders {
-		share := math.Exp(leader.score-leaders[0].score) / total
-		commits := c.past[leader.file].commits
+	for leader, share := range leaders(list, func(f *candidate) bool { return c.docs[f.file].kind != source }) {
+		commits := c.past[leader].commits
 		for _, id := range commits {
 			for _, file := range c.changes[id] {
-				if file != leader.file && slot[file] > 0 {
-					list[slot[file]-1].signals[changedWith] += float32(share / float64(len(commits)+3))
-				}
+				credit(file, changedWithTests, share*truth(file != leader)/float64(len(commits)+3))
 			}
 		}
+	}
+	for leader, share := range leaders(list, func(f *candidate) bool { return c.docs[f.file].kind == source }) {
 		// A folder's files are neighbours in the corpus.
-		dir, _ := path.Split(c.docs[leader.file].path)
+		dir, _ := path.Split(c.docs[leader].path)
 		for _, step := range []int32{-1, 1} {
-			for file := leader.file + step; file >= 0 && int(file) < len(c.docs); file += step {
+			for file := leader + step; file >= 0 && int(file) < len(c.docs); file += step {
 				if other, _ := path.Split(c.docs[file].path); other != dir {
 					break
-				} else if slot[file] > 0 {
-					list[slot[file]-1].signals[nearBest] += float32(share)
 				}
+				credit(file, nearBest, share)
 			}
 		}
 	}

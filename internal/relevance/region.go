@@ -33,7 +33,6 @@ type Region struct {
 // page is a chosen file, read for the parts that match.
 type page struct {
 	path  string
-	score float64
 	costs []int // of reading the first n lines
 	spots []*spot
 	// names are the declared names that match best, and declared has their terms.
@@ -206,6 +205,9 @@ func (p *page) regions(allowed int) []Region {
 	list := []Region{}
 	for rank, s := range p.spots[:min(len(p.spots), 2*maxRegions)] {
 		r := s.Region
+		if r.End-r.Start < gapLines {
+			r = Region{max(1, r.Start-gapLines/2), min(len(p.costs)-1, r.End+gapLines/2)}
+		}
 		for rank == 0 && r.Start < r.End && p.cost(r) > allowed {
 			if s.peak-r.Start > (r.End-s.peak)/2 {
 				r.Start++

@@ -9,6 +9,7 @@ import (
 // The signals whose weighted sum is a file's score.
 const (
 	textMatch      = iota // BM25 of the text, against the best file's
+	textDense             // the same, slower to saturate
 	textCover             // how much of the goal is in the text at all
 	phraseMatch           // neighbouring words of the goal, written as one name
 	exactText             // an identifier of the goal is in the text
@@ -28,11 +29,9 @@ const (
 	changedLately
 	changedJustNow
 	fileLength
-	fileDecls
 	asideFile
-	testMatch   // its tests match
-	changedWith // it changes together with the best files
-	nearBest    // it is in their folder
+	changedWithTests // it changes together with the best tests and docs
+	nearBest         // it is in their folder
 	signalCount
 )
 
@@ -47,7 +46,7 @@ type candidate struct {
 
 func descending(a, b float64) int { return cmp.Compare(b, a) }
 
-func idf(with, all int) float64 {
+func idf[N int | float64](with, all N) float64 {
 	return math.Log(1 + (float64(all-with)+0.5)/(float64(with)+0.5))
 }
 
@@ -65,31 +64,28 @@ type match struct {
 // measure returns the files that pass and have any term of the goal, with every signal that needs no other file's score.
 func (c *corpus) measure(g *goal, pass func(*document) bool) []candidate {
 	var matches []match
-	var inText, inNames, inPath [maxGoalTerms]int
+	var inText, inNames, inPath [maxGoalTerms]float64
 	var length, decls, total float64
 	for i, d := range c.docs {
 		if d.hidden {
 			continue
 		}
-		// Rarity is judged among the source files, which a mass of tests or data would drown.
-		counted := d.kind == source
-		if counted {
-			length, decls, total = length+float64(d.length), decls+float64(d.decls), total+1
-		}
+		// Rarity is judged mostly among the source files, which a mass of tests or data would drown.
+		counted := max(truth(d.kind == source), 0.2)
+		length, decls, total = length+counted*float64(d.length), decls+counted*float64(d.decls), total+counted
 		for j := range g.terms {
 			t := g.terms[j].term
 			m := match{int32(i), uint8(j), d.count(t), slices.Contains(d.name, t), slices.Contains(d.folder, t)}
 			if m.counts == 0 && !m.name && !m.inFolder {
 				continue
 			}
-			if matches = append(matches, m); counted {
-				inText[j]++
-				inNames[j] += min(int(m.counts.inNames()), 1)
-				inPath[j] += int(truth(m.name || m.inFolder))
-			}
+			matches = append(matches, m)
+			inText[j] += counted
+			inNames[j] += counted * min(m.counts.inNames(), 1)
+			inPath[j] += counted * truth(m.name || m.inFolder)
 		}
 	}
-	files := int(total) + 10 // so that in a tiny project, a word that most files have still counts
+	files := total + 10 // so that in a tiny project, a word that most files have still counts
 	length, decls = (length+100)/(total+1), (decls+1)/(total+1)
 	var nameIDF, pathIDF [maxGoalTerms]float64
 	top, sum := idf(0, files), 0.0
@@ -114,6 +110,7 @@ func (c *corpus) measure(g *goal, pass func(*document) bool) []candidate {
 			add(phraseMatch, text)
 		} else if m.counts != 0 {
 			add(textMatch, text)
+			add(textDense, t.idf*saturate(m.counts.inText(), float64(d.length)/length, 10, 0.8))
 			add(textCover, t.idf/sum)
 			s[rarestText] = max(s[rarestText], float32(t.idf))
 		}
@@ -133,7 +130,7 @@ func (c *corpus) measure(g *goal, pass func(*document) bool) []candidate {
 	}
 	c.measureHistory(g, found)
 	for i, d := range c.docs {
-		if len(g.places) > 0 && g.names(d.path) != nil && found.at(int32(i)) != nil {
+		if g.names(d.path) != nil && found.at(int32(i)) != nil {
 			found.at(int32(i))[namedInGoal] = 1
 		}
 	}
@@ -143,24 +140,28 @@ func (c *corpus) measure(g *goal, pass func(*document) bool) []candidate {
 
 // finish adds what holds whatever the goal, and scales the sums so that a long goal does not outweigh that.
 func (c *corpus) finish(list []candidate) {
-	var best signals
+	var ofSource, ofAll signals
 	for i := range list {
-		for signal, value := range list[i].signals {
-			if c.docs[list[i].file].kind == source {
-				best[signal] = max(best[signal], value)
+		isSource := c.docs[list[i].file].kind == source
+		for signal, value := range &list[i].signals {
+			if ofAll[signal] = max(ofAll[signal], value); isSource {
+				ofSource[signal] = max(ofSource[signal], value)
 			}
 		}
 	}
 	for i := range list {
 		s, d, p := &list[i].signals, c.docs[list[i].file], &c.past[list[i].file]
-		for _, signal := range []int{textMatch, phraseMatch, exactText, declMatch, exactDecl, nameMatch, titleMatch, folderMatch} {
-			s[signal] = min(s[signal]/(best[signal]+0.5), 1.5)
+		best := &ofAll
+		if d.kind == source {
+			best = &ofSource
+		}
+		for _, signal := range []int{textMatch, textDense, phraseMatch, exactText, declMatch, exactDecl, nameMatch, titleMatch, folderMatch} {
+			s[signal] /= best[signal] + 0.5
 		}
 		s[changedOften] = float32(math.Log1p(p.often) / 4)
 		s[changedLately] = float32(math.Log1p(p.lately) / 2)
 		s[changedJustNow] = float32(math.Log1p(p.justNow))
 		s[fileLength] = float32(math.Log1p(float64(d.length)) / 8)
-		s[fileDecls] = float32(math.Log1p(float64(d.decls)) / 5)
 		s[asideFile] = float32(truth(d.aside))
 	}
 }
@@ -195,10 +196,10 @@ func (c *corpus) measureHistory(g *goal, found *candidates) {
 		}
 	}
 	for id, like := range likeness {
+		if like == 0 {
+			continue
+		}
 		for _, file := range c.changes[id] {
-			if like == 0 {
-				break
-			}
 			if s := found.at(file); s != nil {
 				s[similarCommits] = max(s[similarCommits], float32(like/math.Pow(float64(len(h.commits[id].paths)), 0.25)))
 			}

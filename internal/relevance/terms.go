@@ -2,6 +2,7 @@ package relevance
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -111,7 +112,7 @@ func beginsPart(word string, i int) bool {
 
 // joined returns the term of words that are written as one.
 func joined(text string) term {
-	return termOf([]byte(strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(text))))
+	return termOf(slices.DeleteFunc([]byte(strings.ToLower(text)), func(c byte) bool { return c == '_' }))
 }
 
 func termOf(lower []byte) term {
