@@ -1,0 +1,125 @@
+package gateway
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/policy"
+)
+
+// Access is who is asking.
+type Access struct {
+	Scope policy.Scope
+	// Owner keeps one caller's sessions from another's.
+	Owner string
+	// MayChange, if not nil, is asked before a tool runs that is not marked read-only.
+	MayChange func() error
+	// Progress, if not nil, is told what a slow call is doing.
+	Progress func(message string)
+}
+
+func (a Access) guest() bool { return a.Scope == policy.ScopeGuest }
+
+// sees decides both whether a tool is shown and whether it may run.
+func (a Access) sees(s *server, t *tool) bool {
+	forGuests := a.guest() && slices.Contains(s.guestTools, t.Name) && !reachesMachine(t)
+	return !slices.Contains(s.blacklist, t.Name) && a.Scope.Allows(t.Annotations.ReadOnlyHint, forGuests)
+}
+
+func (a Access) tools(s *server, d *definitions) []*tool {
+	if d == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.Tools), func(t *tool) bool { return !a.sees(s, t) })
+}
+
+// permit has the last word on a call.
+func (a Access) permit(s *server, t *tool, arguments map[string]any) error {
+	switch {
+	case !a.sees(s, t):
+		return a.refuse(s, t)
+	case a.guest() && mentionsMachine(arguments):
+		return fault.New(fault.Forbidden, "a guest's arguments cannot point at local files or a terminal").Hint("Leave those out.")
+	case !t.Annotations.ReadOnlyHint && a.MayChange != nil:
+		return a.MayChange()
+	}
+	return nil
+}
+
+func (a Access) refuse(s *server, t *tool) error {
+	switch {
+	case a.guest():
+		return fault.New(fault.Forbidden, "%s is not open to guests", t.Name).Hint("Ask the user for a token with the scope %q.", policy.ScopeAgentic)
+	case slices.Contains(s.blacklist, t.Name):
+		return fault.New(fault.Forbidden, "the user has turned off %s of the server %s", t.Name, s.name).Hint("Do without it, or ask the user.")
+	}
+	return fault.New(fault.Forbidden, "%s is not marked read-only, and so is beyond the scope %q", t.Name, a.Scope).
+		Hint("Ask the user for a token with the scope %q.", policy.ScopeAgentic)
+}
+
+// pointsAtMachine reports a name that speaks of local files or of running programs.
+func pointsAtMachine(name string) bool {
+	const (
+		whole = " file dir path fs disk cwd pwd glob upload download cmd sh zsh exec execute eval evaluate spawn process script tty pty stdin argv ssh sudo repl "
+		parts = "filename filepath filesystem readfile writefile dirname dirpath pathname workdir director folder shell terminal command bash subprocess executable runcode"
+	)
+	for _, word := range words(name) {
+		for _, form := range []string{word, strings.TrimSuffix(word, "s"), strings.TrimSuffix(word, "es")} {
+			if strings.Contains(whole, " "+form+" ") {
+				return true
+			}
+		}
+	}
+	joined := strings.Join(words(name), "")
+	return slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(joined, part) })
+}
+
+func reachesMachine(t *tool) bool {
+	var schema any
+	return pointsAtMachine(t.Name) || json.Unmarshal(t.InputSchema, &schema) != nil || declaresMachine(schema)
+}
+
+// declaresMachine looks at a schema's parameters, however deep.
+func declaresMachine(schema any) bool {
+	switch schema := schema.(type) {
+	case []any:
+		return slices.ContainsFunc(schema, declaresMachine)
+	case map[string]any:
+		properties, _ := schema["properties"].(map[string]any)
+		for name := range properties {
+			if pointsAtMachine(name) {
+				return true
+			}
+		}
+		if format, _ := schema["format"].(string); pointsAtMachine(format) {
+			return true
+		}
+		for _, inner := range schema {
+			if declaresMachine(inner) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mentionsMachine looks at what was sent, since a schema may allow more than it declares.
+func mentionsMachine(value any) bool {
+	switch value := value.(type) {
+	case string:
+		// Browsers drop blanks and control characters from a URL's scheme.
+		text := strings.ToLower(strings.Join(strings.FieldsFunc(value, func(r rune) bool { return r <= ' ' }), ""))
+		return strings.HasPrefix(strings.TrimPrefix(text, "view-source:"), "file:")
+	case []any:
+		return slices.ContainsFunc(value, mentionsMachine)
+	case map[string]any:
+		for name, inner := range value {
+			if pointsAtMachine(name) || mentionsMachine(inner) {
+				return true
+			}
+		}
+	}
+	return false
+}

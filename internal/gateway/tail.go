@@ -1,0 +1,48 @@
+package gateway
+
+import (
+	"bufio"
+	"bytes"
+	"os"
+	"sync"
+)
+
+// tail keeps the last lines that a server logged.
+type tail struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (t *tail) add(line []byte) {
+	const most, longest = 10, 2000
+	if line = bytes.TrimSpace(line); len(line) == 0 {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.lines = append(t.lines[max(0, len(t.lines)-most+1):], string(line[:min(len(line), longest)]))
+}
+
+func (t *tail) follow(from *os.File) {
+	in := bufio.NewReader(from)
+	for continued := false; ; {
+		line, more, err := in.ReadLine()
+		if err != nil {
+			return
+		}
+		if !continued {
+			t.add(line)
+		}
+		continued = more
+	}
+}
+
+// last returns the lines as they may be shown.
+func (t *tail) last(e *entry) (lines []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, line := range t.lines {
+		lines = append(lines, oneLine(e.redact(line), 300))
+	}
+	return lines
+}

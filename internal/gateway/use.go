@@ -1,0 +1,211 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+const separator = "__"
+
+// match is a tool that a name may mean.
+type match struct {
+	*server
+	tool *tool
+}
+
+func (m match) qualified() string { return m.name + separator + m.tool.Name }
+
+// matches looks only at what is known. A qualified name beats a tool that happens to be called so.
+func matches(servers []*server, name string, accept func(*server, *tool) bool) []match {
+	var bare []match
+	for _, s := range servers {
+		d := s.known()
+		if d == nil {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(name, s.name+separator); ok {
+			if t := d.tool(rest); t != nil && accept(s, t) {
+				return []match{{s, t}}
+			}
+		}
+		if t := d.tool(name); t != nil && accept(s, t) {
+			bare = append(bare, match{s, t})
+		}
+	}
+	return bare
+}
+
+// addressed returns the servers that a name points at, as in "server" or "server__tool".
+func addressed(servers []*server, name string) []*server {
+	return slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return !strings.HasPrefix(name+separator, s.name+separator) })
+}
+
+// unlisted returns the servers whose tools are not known, or known to have changed.
+func unlisted(servers []*server) []*server {
+	return slices.DeleteFunc(slices.Clone(servers), func(s *server) bool {
+		s.global.mu.Lock()
+		defer s.global.mu.Unlock()
+		a := s.global.latest
+		return s.known() != nil && (a == nil || a.defs.Load() == nil || !a.link.changed.Load())
+	})
+}
+
+// discover connects servers side by side, and returns their failures. Once enough says so, or
+// only servers that were silent before are left, it waits for the rest just a little longer.
+func discover(ctx context.Context, access Access, servers []*server, enough func() bool) (failures []error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type outcome struct {
+		*server
+		err error
+	}
+	outcomes, hopeful := make(chan outcome, len(servers)), map[*server]bool{}
+	for _, s := range servers {
+		if !s.global.begin(s).afterSilence {
+			hopeful[s] = true
+		}
+		go func() {
+			_, err := s.global.get(ctx, s, access)
+			outcomes <- outcome{s, err}
+		}()
+	}
+	var patience <-chan time.Time
+	for left := slices.Clone(servers); len(left) > 0; {
+		if patience == nil && (len(hopeful) == 0 && len(servers) > 1 || enough()) {
+			patience = time.After(stragglerWait)
+		}
+		select {
+		case o := <-outcomes:
+			delete(hopeful, o.server)
+			if left = slices.DeleteFunc(left, func(s *server) bool { return s == o.server }); o.err != nil {
+				failures = append(failures, o.err)
+			}
+		case <-patience:
+			for _, s := range left {
+				failures = append(failures, fault.New(unavailable, "the server %s has not answered yet", s.name))
+			}
+			return failures
+		}
+	}
+	return failures
+}
+
+// Use calls the tool that a name means, and returns its result as the server wrote it.
+func (g *Gateway) Use(ctx context.Context, access Access, name string, arguments map[string]any) (json.RawMessage, error) {
+	servers := g.visible(access)
+	found := matches(servers, name, access.sees)
+	if named := addressed(servers, name); len(found) == 0 && len(named) == 1 && name != named[0].name {
+		return named[0].call(ctx, access, &named[0].global, strings.TrimPrefix(name, named[0].name+separator), arguments, false)
+	}
+	var failures []error
+	if len(found) == 0 && g.skill(access, name) == nil {
+		failures = discover(ctx, access, unlisted(servers), func() bool { return len(matches(servers, name, access.sees)) > 0 })
+		found = matches(servers, name, access.sees)
+	}
+	switch {
+	case len(found) == 1:
+		return found[0].call(ctx, access, &found[0].global, found[0].tool.Name, arguments, false)
+	case len(found) > 1:
+		names := make([]string, len(found))
+		for i, m := range found {
+			names[i] = m.qualified()
+		}
+		return nil, fault.New(fault.Ambiguous, "several servers have a tool %q", name).Hint("Use one of: %s.", some(names, 1000))
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case g.skill(access, name) != nil:
+		return nil, ErrSkill
+	}
+	if hidden := matches(servers, name, func(*server, *tool) bool { return true }); len(hidden) > 0 {
+		return nil, access.refuse(hidden[0].server, hidden[0].tool)
+	}
+	missing := fault.New(fault.NotFound, "no server has a tool %q", clip(name, 100))
+	return nil, fault.New(fault.NotFound, "%w", errors.Join(append([]error{missing}, failures...)...)).Hint("%s", g.suggest(access, name))
+}
+
+// suggest names the tools that share most words with a name.
+func (g *Gateway) suggest(access Access, name string) string {
+	var best, servers []string
+	wanted, most := words(name), 1
+	for _, s := range g.visible(access) {
+		servers = append(servers, s.name)
+		for _, t := range access.tools(s, s.known()) {
+			shared := len(slices.DeleteFunc(words(t.Name), func(word string) bool { return !slices.Contains(wanted, word) }))
+			if shared > most {
+				best, most = nil, shared
+			}
+			if shared == most {
+				best = append(best, match{s, t}.qualified())
+			}
+		}
+	}
+	if len(best) > 0 {
+		return "Similar tools: " + some(best, 300) + "."
+	}
+	return "Look at the tools of a server: " + some(servers, 600) + "."
+}
+
+// find returns a tool as the server defines it now, since a cache must not decide what is allowed.
+func (s *server) find(ctx context.Context, access Access, c *connection, name string) (*attempt, *tool, error) {
+	a, err := c.get(ctx, s, access)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Not every server says when its tools change.
+	if a.defs.Load().tool(name) == nil {
+		if err := a.relist(ctx, s); err != nil {
+			return nil, nil, a.explain(ctx, s, access, "is not available", err)
+		}
+	}
+	d := a.defs.Load()
+	switch t := d.tool(name); {
+	case t != nil && access.sees(s, t):
+		return a, t, nil
+	case t != nil:
+		return nil, nil, access.refuse(s, t)
+	}
+	var names []string
+	for _, t := range access.tools(s, d) {
+		names = append(names, t.Name)
+	}
+	return nil, nil, fault.New(fault.NotFound, "the server %s has no tool %q", s.name, clip(name, 100)).Hint("It has: %s.", some(names, 1500))
+}
+
+func (s *server) call(ctx context.Context, access Access, c *connection, name string, arguments map[string]any, check bool) (json.RawMessage, error) {
+	if arguments == nil {
+		arguments = map[string]any{}
+	}
+	for repeated := false; ; repeated = true {
+		a, t, err := s.find(ctx, access, c, name)
+		if err == nil {
+			err = access.permit(s, t, arguments)
+		}
+		if err == nil && check {
+			err = checkArguments(t, arguments)
+		}
+		if err != nil {
+			return nil, err
+		}
+		result, err := a.link.request(ctx, "tools/call", map[string]any{"name": name, "arguments": arguments}, s.requestTimeout, access.Progress)
+		switch {
+		case errors.Is(err, errRejected) && !repeated:
+			continue
+		case err != nil:
+			return nil, a.explain(ctx, s, access, "did not finish "+name+", which may have had an effect", err)
+		case a.link.revision.Load() == statelessRevision && asksForInput(result):
+			return nil, fault.New(fault.Unsupported, "%s asks the user a question, which the gateway does not pass on", name).Hint("Ask the user to run it in their host.")
+		}
+		return result, nil
+	}
+}
+
+func asksForInput(result json.RawMessage) bool {
+	var head struct{ ResultType string }
+	return json.Unmarshal(result, &head) == nil && head.ResultType == "input_required"
+}
