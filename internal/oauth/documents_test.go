@@ -76,7 +76,7 @@ func TestADocumentIsAClient(t *testing.T) {
 	s := newSite(t)
 	s.trust(mock)
 	client := mock.URL + "/client.json"
-	page := s.open(client, nil).want(t, 200, "ChatGPT", mock.Listener.Addr().String()+" <small>publishes")
+	page := s.open(client, nil).want(t, 200, "ChatGPT", mock.Listener.Addr().String()+" <small>(publishes")
 	tokens := s.redeem(client, s.submit(page, nil).get("code"), nil).want(t, 200)
 	s.restart()
 	tokens = s.refresh(client, tokens.get("refresh_token")).want(t, 200)
