@@ -39,8 +39,8 @@ type lexer struct {
 	braces   int
 }
 
-func lex(l *Language, src string) *lexer {
-	lx := &lexer{Language: l, src: src, first: true, spare: 2*len(src) + 4096, tokens: make([]token, 0, len(src)/6)}
+func lex(l *Language, src string, buffer []token) *lexer {
+	lx := &lexer{Language: l, src: src, first: true, spare: 2*len(src) + 4096, tokens: buffer}
 	if l.family == php {
 		lx.skipPast("<?")
 		if lx.ahead("php") {

@@ -6,6 +6,7 @@ package outline
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -39,7 +40,14 @@ func (l *Language) Parse(text string) []Decl {
 	if l.family == markdown {
 		return headings(text)
 	}
-	lx := lex(l, text)
+	buffer, _ := tokenBuffers.Get().(*[]token)
+	if buffer == nil {
+		buffer = new([]token)
+	}
+	lx := lex(l, text, slices.Grow((*buffer)[:0], len(text)/5))
+	if *buffer = lx.tokens; cap(*buffer) <= 1<<18 {
+		defer tokenBuffers.Put(buffer)
+	}
 	p := &parser{Language: l, src: text, tokens: lx.tokens, lines: lineStarts(text)}
 	if l.family == ruby {
 		p.markBlocks()
@@ -58,6 +66,9 @@ func (l *Language) Parse(text string) []Decl {
 	p.addMacros(lx.macros)
 	return p.decls
 }
+
+// tokenBuffers saves most of the garbage of indexing a whole tree.
+var tokenBuffers sync.Pool
 
 type parser struct {
 	*Language

@@ -170,6 +170,8 @@ func (p *parser) continues(last, next int, inAngles bool) bool {
 	switch {
 	case p.is(last, symbol) && !among(before, "++ -- > ! ? *"):
 		return true
+	case (before == "?" || before == "*") && (p.family == script || p.family == golang):
+		return true // elsewhere they end a nullable type or an import
 	case p.family == golang:
 		return false
 	case p.is(next, symbol):

@@ -60,8 +60,15 @@ func (c counts) inText() float64 {
 }
 
 func (d *document) count(t term) counts {
-	if i, ok := slices.BinarySearch(d.terms, t); ok {
-		return d.counts[i]
+	// Hashes are spread evenly, so a term's value says nearly where it is.
+	i := int(uint64(t) * uint64(len(d.terms)) >> 32)
+	for i > 0 && d.terms[i] > t {
+		i--
+	}
+	for ; i < len(d.terms) && d.terms[i] <= t; i++ {
+		if d.terms[i] == t {
+			return d.counts[i]
+		}
 	}
 	return 0
 }
@@ -114,15 +121,19 @@ type reader struct {
 	seen     []occurrence
 }
 
-type occurrence struct {
-	term
-	inText, inNames int32
-}
+// occurrence packs a term with how often it is in declared names and in the text, so that plain numbers are sorted.
+type occurrence uint64
+
+const nameShift = 22
+
+func (o occurrence) term() term   { return term(o >> 32) }
+func (o occurrence) inNames() int { return int(uint32(o) >> nameShift) }
+func (o occurrence) inText() int  { return int(o & (1<<nameShift - 1)) }
 
 func (r *reader) read(d *document) {
 	name := r.below(d.path)
 	limit := int64(maxOtherBytes)
-	if k := kindOf(name, ""); k == source || k == test && isCode(name) {
+	if kindOf(name, "") == source {
 		limit = maxSourceBytes
 	}
 	text, ok := r.text(d.path, limit)
@@ -135,44 +146,45 @@ func (r *reader) read(d *document) {
 	if d.kind == generated {
 		text = text[:min(len(text), maxOtherBytes)]
 	}
+	// A table that one large file has grown is slow to clear for all the others.
+	if len(r.words) > 2000 || r.words == nil {
+		r.words = map[string]int32{}
+	}
 	clear(r.words)
 	r.seen = r.seen[:0]
 	for _, word := range words(text) {
-		r.words[word]++
-		d.length++
+		if d.length++; !isDigit(word[0]) || len(word) < 6 && word[1] != 'x' {
+			r.words[word]++
+		}
 	}
 	for word, n := range r.words {
-		if !isDigit(word[0]) || len(word) < 6 {
-			split(word, func(t term, _ form) { r.seen = append(r.seen, occurrence{t, n, 0}) })
-		}
+		split(word, func(t term, _ form) { r.seen = append(r.seen, occurrence(t)<<32|occurrence(n)) })
 	}
 	for _, decl := range outline.For(name, text).Parse(text) {
 		d.decls++
-		termsOf(decl.Name, func(t term, _ form) { r.seen = append(r.seen, occurrence{t, 0, 1}) })
+		termsOf(decl.Name, func(t term, _ form) { r.seen = append(r.seen, occurrence(t)<<32|1<<nameShift) })
 	}
 	all := merged(r.seen)
 	if len(all) > r.maxTerms {
-		slices.SortStableFunc(all, func(a, b occurrence) int {
-			return cmp.Or(cmp.Compare(min(b.inNames, 1), min(a.inNames, 1)), cmp.Compare(b.inText, a.inText))
-		})
+		// Declared names stay, then the most frequent.
+		slices.SortFunc(all, func(a, b occurrence) int { return cmp.Or(cmp.Compare(uint32(b), uint32(a)), cmp.Compare(a, b)) })
 		all = merged(all[:r.maxTerms])
 	}
 	d.terms, d.counts = make([]term, len(all)), make([]counts, len(all))
 	for i, o := range all {
-		d.terms[i], d.counts[i] = o.term, countsOf(int(o.inText), int(o.inNames))
+		d.terms[i], d.counts[i] = o.term(), countsOf(o.inText(), o.inNames())
 	}
 }
 
 // merged sorts occurrences in place, and adds up those of one term.
 func merged(list []occurrence) []occurrence {
-	slices.SortFunc(list, func(a, b occurrence) int { return cmp.Compare(a.term, b.term) })
+	slices.Sort(list)
 	out := list[:0]
 	for _, o := range list {
-		if n := len(out) - 1; n >= 0 && out[n].term == o.term {
-			out[n].inText += o.inText
-			out[n].inNames += o.inNames
-		} else {
+		if n := len(out) - 1; n < 0 || out[n].term() != o.term() {
 			out = append(out, o)
+		} else if out[n].inNames() < 3 {
+			out[n] += occurrence(uint32(o))
 		}
 	}
 	return out

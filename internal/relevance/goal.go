@@ -14,6 +14,8 @@ const maxGoalTerms = 128
 type goal struct {
 	terms []goalTerm
 	index map[term]int
+	// byWord remembers which terms each word of the files has.
+	byWord map[string][]int
 	// places are the file names in it, as from a stack trace.
 	places      []place
 	tests, docs bool // it is about them
@@ -46,7 +48,7 @@ const (
 func listed(word, list string) bool { return strings.Contains(list, " "+word+" ") }
 
 func parseGoal(text string) *goal {
-	g := &goal{index: map[term]int{}}
+	g := &goal{index: map[term]int{}, byWord: map[string][]int{}}
 	lead := strings.Index(text, ": ")
 	if lead < 0 || strings.Count(text[:lead], " ") > 1 {
 		lead = 0

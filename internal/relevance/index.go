@@ -113,7 +113,7 @@ func readAll(ctx context.Context, files Files, docs []*document, maxTerms int) {
 	var wg sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 8, len(docs)) {
 		wg.Go(func() {
-			r := reader{Files: files, maxTerms: maxTerms, words: map[string]int32{}}
+			r := reader{Files: files, maxTerms: maxTerms}
 			for i := next.Add(1) - 1; i < int64(len(docs)); i = next.Add(1) - 1 {
 				if ctx.Err() != nil {
 					docs[i].racy = true

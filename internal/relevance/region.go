@@ -116,11 +116,22 @@ func readPage(g *goal, name, text string) *page {
 
 // within returns the places in the goal of the terms that text has, and their weight.
 func (g *goal) within(text string) (found []int, weight float64) {
-	termsOf(text, func(t term, _ form) {
-		if j, ok := g.index[t]; ok && !slices.Contains(found, j) {
-			found, weight = append(found, j), weight+g.terms[j].idf
+	for _, word := range words(text) {
+		places, known := g.byWord[word]
+		if !known {
+			split(word, func(t term, _ form) {
+				if j, ok := g.index[t]; ok {
+					places = append(places, j)
+				}
+			})
+			g.byWord[word] = places
 		}
-	})
+		for _, j := range places {
+			if !slices.Contains(found, j) {
+				found, weight = append(found, j), weight+g.terms[j].idf
+			}
+		}
+	}
 	return found, weight
 }
 

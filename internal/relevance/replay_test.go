@@ -3,7 +3,6 @@ package relevance
 import (
 	"flag"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -187,7 +186,7 @@ func newBM25(files Files, pass func(string) bool) *bm25 {
 		}
 		x.names, x.lengths, x.average = append(x.names, name), append(x.lengths, float64(len(list))), x.average+float64(len(list))
 	}
-	x.average /= math.Max(1, float64(len(x.names)))
+	x.average /= max(1, float64(len(x.names)))
 	return x
 }
 

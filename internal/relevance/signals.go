@@ -98,7 +98,7 @@ func (c *corpus) measure(g *goal, pass func(*document) bool) []candidate {
 	}
 	sum = max(sum, 0.5)
 
-	found := &candidates{corpus: c, pass: pass, slot: make([]int32, len(c.docs))}
+	found := &candidates{corpus: c, pass: pass, slot: make([]int32, len(c.docs)), list: make([]candidate, 0, min(len(c.docs), len(matches)))}
 	for _, m := range matches {
 		s, d, t := found.at(m.file), c.docs[m.file], &g.terms[m.term]
 		if s == nil {

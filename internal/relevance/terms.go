@@ -120,7 +120,7 @@ func termOf(lower []byte) term {
 	for _, c := range lower[:stem(lower)] {
 		hash = (hash ^ uint32(c)) * 16777619
 	}
-	return term(hash)
+	return term((hash ^ hash>>15) * 0x85ebca6b) // spread evenly, as document.count expects
 }
 
 // stem returns how much of an English word its other forms share.
@@ -128,7 +128,7 @@ func stem(word []byte) int {
 	n := len(word)
 	strip := func(keep int, suffixes ...string) bool {
 		for _, s := range suffixes {
-			if n-len(s) >= keep && string(word[n-len(s):n]) == s {
+			if word[n-1] == s[len(s)-1] && n-len(s) >= keep && string(word[n-len(s):n]) == s {
 				n -= len(s)
 				return true
 			}
@@ -141,9 +141,25 @@ func stem(word []byte) int {
 	if word[n-1] == 's' && word[n-2] != 's' && word[n-2] != 'u' {
 		n--
 	}
-	_ = strip(5, "ability", "ment", "able", "ly") || strip(3, "ing", "ed") || strip(4, "er", "or")
-	_ = strip(4, "ization", "isation", "ication", "ation", "ion", "icate", "icat", "ize", "iz", "ise", "ate", "at")
-	strip(3, "ie", "e", "y", "i")
+	switch word[n-1] {
+	case 'y', 't', 'e':
+		strip(5, "ability", "ment", "able", "ly")
+	case 'g', 'd':
+		strip(3, "ing", "ed")
+	case 'r':
+		strip(4, "er", "or")
+	}
+	switch word[n-1] {
+	case 'n':
+		strip(4, "ization", "isation", "ication", "ation", "ion")
+	case 'e':
+		strip(4, "icate", "ize", "ise", "ate")
+	case 't', 'z':
+		strip(4, "icat", "iz", "at")
+	}
+	if c := word[n-1]; c == 'e' || c == 'y' || c == 'i' {
+		strip(3, "ie", "e", "y", "i")
+	}
 	if n > 3 && word[n-1] == word[n-2] && isLower(word[n-1]) {
 		n--
 	}
