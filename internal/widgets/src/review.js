@@ -18,7 +18,9 @@ function ask(slot, opener, question, verb, act) {
     confirm.disabled = cancel.disabled = true;
     await act();
   };
-  const onkeydown = event => event.key === 'Escape' && !cancel.disabled && close();
+  const onkeydown = event => {
+    if (event.key === 'Escape' && !cancel.disabled) close();
+  };
   fill(slot, el('div.notice.ask', {role: 'alertdialog', ariaLabel: question, onkeydown}, el('span.say', question), el('span.actions', cancel, confirm)));
   cancel.focus();
 }
