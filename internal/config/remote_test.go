@@ -14,11 +14,13 @@ func TestRemoteValuesAsPeopleWriteThem(t *testing.T) {
 		"AGENTIC_ALLOWED_HOSTS=A.test:8080, https://b.test/mcp, *.c.test, [fd00::1]:80",
 		"AGENTIC_ALLOWED_ORIGINS=http://dash.test:3000/,chrome-extension://abc",
 		"AGENTIC_OAUTH_OWNER_TOKEN=Mixed Case Password",
+		"AGENTIC_OAUTH_ALLOWED_REDIRECT_HOSTS=Claude.ai,https://a.test/cb,cursor://app",
 	)
 	equal(t, []any{c.Interface, c.Host, c.HTTPPort, c.WSPort}, []any{InterfaceWebSocket, "::1", 0, 7677})
 	equal(t, c.PublicBaseURL, "https://box.example.test")
 	equal(t, c.AllowedHosts, []string{"a.test", "b.test", "*.c.test", "fd00::1"})
 	equal(t, c.AllowedOrigins, []string{"http://dash.test:3000", "chrome-extension://abc"})
+	equal(t, c.RedirectHosts, []string{"claude.ai", "a.test", "cursor://app"})
 	equal(t, c.OwnerToken, "Mixed Case Password")
 	equal(t, load(t, scratchHome(t, ""), nil, "AGENTIC_PUBLIC_BASE_URL=https://mcp.test").PublicBaseURL, "https://mcp.test")
 }

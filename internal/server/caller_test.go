@@ -33,6 +33,7 @@ func TestRawResultsPassUnchanged(t *testing.T) {
 		h.ask(call(1, "raw", `"arguments":`+raw, typed), `"result":{"resultType":"complete",`+raw[1:]+"}")
 		h.ask(call(1, "raw", `"arguments":{ }`, typed), `"result":{"resultType":"complete"}`)
 		h.ask(call(1, "raw", `"arguments":{"a":1,"resultType":"complete"}`, typed), `"result":{"a":1,"resultType":"complete"}`)
+		h.ask(call(1, "raw", "\"arguments\":{\r\"a\": 1}"), `"result":{"a":1}`)
 		h.ask(call(1, "raw", `"arguments":[1]`, typed), "its text")
 	})
 }

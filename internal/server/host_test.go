@@ -20,6 +20,8 @@ type catalogue struct {
 	wantsRoots bool
 	release    chan struct{} // ends one "wait" or "stubborn" call
 
+	happened chan string // if not nil, is told how a call that waits is going
+
 	mu       sync.Mutex
 	events   []string
 	progress func(string)
@@ -41,6 +43,9 @@ func (c *catalogue) Tools(tools.Caller) []tools.Info {
 }
 
 func (c *catalogue) record(event string) {
+	if c.happened != nil && (event == "wait" || event == "cancelled" || event == "released" || event == "unanswered") {
+		c.happened <- event
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.events = append(c.events, event)
@@ -60,6 +65,19 @@ func (c *catalogue) Call(ctx context.Context, call tools.Call) tools.Result {
 		return tools.Result{Text: string(call.Arguments)}
 	case "caller":
 		return tools.Result{Text: fmt.Sprintf("scope=%s cards=%t", call.Caller.Scope, call.Caller.Cards), Meta: map[string]any{"card": 1}}
+	case "ask":
+		if call.Confirm == nil {
+			return tools.Result{Text: "cannot ask"}
+		}
+		yes, err := call.Confirm(string(call.Arguments))
+		if err != nil {
+			c.record("unanswered")
+		}
+		return tools.Result{Text: fmt.Sprint("answered ", yes)}
+	case "beyond_scope":
+		return tools.Result{Text: "not yours", IsError: true, Facts: map[string]any{"error": "forbidden", "scope": call.Caller.Scope}}
+	case "unreadable":
+		return tools.Result{Text: "permission denied", IsError: true, Facts: map[string]any{"error": "forbidden"}}
 	case "raw":
 		return tools.Result{Text: "its text", Raw: call.Arguments}
 	case "picture":
@@ -83,6 +101,9 @@ func (c *catalogue) Call(ctx context.Context, call tools.Call) tools.Result {
 	case "wait":
 		select {
 		case <-c.release:
+			if c.happened != nil {
+				c.record("released")
+			}
 			return tools.Result{Text: "released"}
 		case <-ctx.Done():
 			c.record("cancelled")

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -115,6 +116,10 @@ func (v *visit) body() ([]byte, bool) {
 		_, err = data.ReadFrom(http.MaxBytesReader(v.ResponseWriter, v.r.Body, maxBody))
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		// A client that is still sending would see a reset instead of the refusal.
+		if v.r.Header.Get("Expect") == "" && v.r.ContentLength <= maxLine {
+			_, _ = io.CopyN(io.Discard, v.r.Body, maxLine) // The refusal is the same however that ends.
+		}
 		v.refuse(http.StatusRequestEntityTooLarge, fault.TooLarge, (&longLineError{limit: maxBody}).Error())
 	} else if err != nil {
 		v.refuse(http.StatusBadRequest, fault.InvalidArgument, "the body did not arrive whole; send it again")
