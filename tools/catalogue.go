@@ -79,6 +79,9 @@ func catalogue() toolset {
 
 // selected returns the tools that the settings turn on.
 func (s *Service) selected() (toolset, error) {
+	if s.cfg.Proxy.Only {
+		return s.proxyTools()
+	}
 	cfg, all, on := s.cfg, catalogue(), map[string]bool{}
 	for _, t := range all {
 		var err error

@@ -1,3 +1,194 @@
 package tools
 
-func gatewayTools() []tool { return nil }
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gateway"
+	"github.com/agentic/agentic/policy"
+	"github.com/agentic/agentic/skills"
+)
+
+func gatewayTools() []tool {
+	return []tool{
+		{
+			name: "describe_tools", title: "Describe other servers' tools", effect: reads, openWorld: true, guests: true, global: true, when: gatewayIsOn,
+			description: "Get the schemas of other MCP servers' tools before you use them. A server's name gives its tools in brief, and a skill's name its instructions.",
+			describe:    gatewayCatalogue, handler: handle(describeTools),
+		},
+		{
+			name: "use_tool", title: "Use another server's tool", effect: runs, mayOnlyRead: true, guests: true, global: true, mayTakeWorkspace: true, when: gatewayIsOn,
+			description: "Call a tool of another MCP server«describe_tools|, with arguments that fit its schema from describe_tools».«open_workspace| It runs outside the sandbox and outside undo.»",
+			handler:     handle(useTool),
+		},
+		{
+			name: "gateway_query", title: "Answer the gateway's CLI", effect: runs, mayOnlyRead: true, audience: forCommands, when: gatewayIsOn,
+			description: "Run a command of the gateway's CLI.", handler: handle(queryGateway),
+		},
+	}
+}
+
+// proxyTools are all that `agentic gateway` serves.
+func (s *Service) proxyTools() (toolset, error) {
+	set := toolset(gatewayTools()[:2])
+	for i, t := range set {
+		set[i].name, set[i].mayTakeWorkspace = s.cfg.Proxy.Prefix+t.name, false
+		set[i].description = strings.ReplaceAll(t.description, "describe_tools", s.cfg.Proxy.Prefix+"describe_tools")
+	}
+	_, err := s.upstreams()
+	return set, err
+}
+
+// upstreams are the other servers.
+type upstreams struct {
+	*gateway.Gateway
+	id string
+}
+
+// gatewayIsOn reads the file, so that a bad one stops start-up.
+func gatewayIsOn(s *Service) (bool, error) {
+	if s.cfg.Gateway == "" {
+		return false, nil
+	}
+	_, err := s.upstreams()
+	return true, err
+}
+
+func (s *Service) upstreams() (*upstreams, error) {
+	return part(s, func() (*upstreams, error) {
+		c, err := gateway.Load(s.cfg.Gateway, s.cfg.Environ)
+		if err != nil {
+			return nil, err
+		}
+		for _, warning := range c.Warnings {
+			s.log.Warn(warning)
+		}
+		// The login shell's variables count too: a desktop host's own PATH has no npx.
+		options := gateway.Options{Environ: s.shell.Environ, Withhold: s.cfg.Withholds, Log: s.log}
+		if !s.cfg.Proxy.NoCache {
+			options.CacheDir = filepath.Join(s.cfg.StateDir, "gateway", "definitions")
+		}
+		if s.cfg.Skills {
+			options.Skills = sync.OnceValue(func() []gateway.Skill { return s.gatewaySkills(c.SkillPaths) })
+		}
+		return &upstreams{gateway.New(c, options), cmp.Or(s.cfg.Proxy.ServerID, c.ID)}, nil
+	})
+}
+
+func (s *Service) gatewaySkills(folders []string) (list []gateway.Skill) {
+	var sources []skills.Source
+	for _, folder := range folders {
+		sources = append(sources, skills.Source{Dir: folder})
+	}
+	found, skipped := skills.Discover(sources)
+	for _, one := range skipped {
+		s.log.Warn("a skill is left out", "path", one.Path, "reason", one.Reason)
+	}
+	for _, one := range found {
+		list = append(list, gateway.Skill{Name: one.Name, Description: one.Description, Path: one.Path})
+	}
+	return list
+}
+
+func gatewayCatalogue(s *Service, caller Caller) string {
+	u, err := s.upstreams()
+	if err != nil {
+		return ""
+	}
+	head := "\nServers:"
+	if u.id != "" {
+		head = "\nServers of " + oneLine(u.id, 100) + ":"
+	}
+	return head + u.Catalogue(gateway.Access{Scope: cmp.Or(caller.Scope, policy.ScopeAgentic)})
+}
+
+// access holds a call to the rules that depend on its target.
+func (r *request) access() gateway.Access {
+	access := gateway.Access{Scope: r.call.Caller.Scope, Progress: r.call.Progress}
+	if r.ws != nil {
+		access.Owner = r.ws.ID
+	}
+	if !r.cfg.StrictPVDL {
+		return access
+	}
+	access.MayChange = func() error {
+		if r.ws != nil {
+			return r.requirePlan()
+		}
+		return fault.New(fault.PlanRequired, "without a plan, strict mode allows only tools that are marked read-only").
+			Hint("%s", r.say("«propose_plan|Call propose_plan, then repeat this call with that workspaceId.»«!propose_plan|Ask the user to allow it.»"))
+	}
+	return access
+}
+
+type useArgs struct {
+	ToolName string         `arg:"toolName,required" alias:"tool name" doc:"Its name, or server__name"`
+	ToolArgs map[string]any `arg:"toolArgs" alias:"arguments args params parameters input"`
+}
+
+func (a useArgs) summary() string { return a.ToolName }
+
+// Only the target's server can say what it does, so the gateway applies the scope and the plan; see access.
+func (useArgs) effect() effect { return reads }
+
+func useTool(r *request, args useArgs) (reply, error) {
+	u, err := r.upstreams()
+	if err != nil {
+		return reply{}, err
+	}
+	raw, err := u.Use(r.ctx, r.access(), strings.TrimSpace(args.ToolName), args.ToolArgs)
+	if errors.Is(err, gateway.ErrSkill) {
+		describe := r.cfg.Proxy.Prefix + "describe_tools"
+		return reply{}, fault.New(fault.InvalidArgument, "%w", err).Hint("%s", r.say("«"+describe+"|Get its instructions from "+describe+".»"))
+	} else if err != nil {
+		return reply{}, err
+	}
+	var result struct {
+		IsError bool
+		Content []struct {
+			Type, Text string
+			Resource   struct{ Text string }
+		}
+		StructuredContent json.RawMessage
+	}
+	_ = json.Unmarshal(raw, &result) // it is passed on whatever its shape
+	var parts []string
+	for _, item := range result.Content {
+		parts = append(parts, cmp.Or(item.Text, item.Resource.Text, "["+item.Type+"]"))
+	}
+	answer := reply{raw: raw, body: clip(cmp.Or(strings.Join(parts, "\n"), string(result.StructuredContent)), maxBody)}
+	if result.IsError {
+		answer.outcome = "failed"
+	}
+	return answer, nil
+}
+
+// queryArgs are a gateway.Query.
+type queryArgs struct {
+	Action    string         `arg:"action,required"`
+	Server    string         `arg:"server"`
+	Tool      string         `arg:"tool"`
+	Params    map[string]any `arg:"params"`
+	SessionID string         `arg:"sessionId"`
+	ClientID  string         `arg:"clientId"`
+}
+
+func (a queryArgs) summary() string {
+	return oneLine(a.Action+" "+a.Server+" "+a.Tool+" "+a.SessionID, 200)
+}
+
+func (queryArgs) effect() effect { return useArgs{}.effect() }
+
+func queryGateway(r *request, args queryArgs) (reply, error) {
+	u, err := r.upstreams()
+	if err != nil {
+		return reply{}, err
+	}
+	raw, err := u.Ask(r.ctx, r.access(), gateway.Query(args))
+	return reply{raw: raw}, err
+}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/agentic/agentic/internal/fault"
 )
@@ -164,7 +163,7 @@ func (a *attempt) relist(ctx context.Context, s *server) error {
 
 // The codes of failures that are another server's.
 const (
-	unavailable fault.Code = "server_unavailable"
+	Unavailable fault.Code = "server_unavailable"
 	refusedCall fault.Code = "server_error"
 )
 
@@ -183,7 +182,7 @@ func (a *attempt) explain(ctx context.Context, s *server, access Access, what st
 			text += "\nIts last output:\n  " + strings.Join(lines, "\n  ")
 		}
 	}
-	return fault.New(unavailable, "%s", text).Hint("Other servers still work, and this one is tried again on each use. If it keeps failing, tell the user.")
+	return fault.New(Unavailable, "%s", text).Hint("Other servers still work, and this one is tried again on each use. If it keeps failing, tell the user.")
 }
 
 // close ends the connection and waits. Unless it is for good, the next use makes another.
@@ -226,6 +225,3 @@ func (c *connection) status(s *server) Status {
 	}
 	return status
 }
-
-// stragglerWait is how long a search waits for a slow server when it can do without it.
-const stragglerWait = 3 * time.Second

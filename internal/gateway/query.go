@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"slices"
 
 	"github.com/agentic/agentic/internal/fault"
 )
@@ -86,7 +87,10 @@ func (g *Gateway) Ask(ctx context.Context, access Access, q Query) (json.RawMess
 	case ActionHealth:
 		answer.Data = g.health(access)
 	case ActionSessions:
-		list := g.listSessions(access)
+		list := slices.DeleteFunc(g.listSessions(access), func(one Session) bool { return q.Server != "" && one.Server != q.Server })
+		if len(list) == 0 && q.Server != "" {
+			_, err = g.server(access, q.Server)
+		}
 		answer.Data = Sessions{list, len(list)}
 	case ActionCloseSession:
 		answer.Data, err = g.closeSession(access, q.SessionID)

@@ -13,6 +13,9 @@ import (
 
 const separator = "__"
 
+// stragglerWait is how long a search waits for a slow server when it can do without it.
+const stragglerWait = 3 * time.Second
+
 // match is a tool that a name may mean.
 type match struct {
 	*server
@@ -88,7 +91,7 @@ func discover(ctx context.Context, access Access, servers []*server, enough func
 			}
 		case <-patience:
 			for _, s := range left {
-				failures = append(failures, fault.New(unavailable, "the server %s has not answered yet", s.name))
+				failures = append(failures, fault.New(Unavailable, "the server %s has not answered yet", s.name))
 			}
 			return failures
 		}
