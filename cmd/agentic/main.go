@@ -10,11 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gateway"
 	"github.com/agentic/agentic/internal/shell"
 )
 
 func main() {
 	shell.Supervise()
+	gateway.Supervise()
 
 	parsed := false
 	root := &cobra.Command{
