@@ -1,0 +1,126 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentic/agentic/internal/fault"
+)
+
+// rejection is an answer with a status other than success.
+type rejection struct {
+	status        int
+	code, message string
+	retryAfter    time.Duration // negative if the server named none
+	final         bool          // the server said not to try again
+}
+
+func (r *rejection) Error() string { return fmt.Sprintf("status %d: %s", r.status, r.message) }
+
+func (c *Client) rejected(response *http.Response, body []byte) *rejection {
+	r := &rejection{status: response.StatusCode, retryAfter: retryAfter(response.Header), final: response.Header.Get("X-Should-Retry") == "false"}
+	// Gemini wraps its error in a list, and names its delay there.
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		body = list[0]
+	}
+	var outer struct {
+		Error   json.RawMessage
+		Message string
+	}
+	var inner struct {
+		Message string
+		Code    any
+		Details []struct{ RetryDelay string }
+	}
+	// Servers differ, so each field is taken if it fits, and the body as text if none does.
+	_ = json.Unmarshal(body, &outer)
+	if json.Unmarshal(outer.Error, &inner.Message) != nil {
+		_ = json.Unmarshal(outer.Error, &inner)
+	}
+	for _, detail := range inner.Details {
+		if delay, err := time.ParseDuration(detail.RetryDelay); err == nil && r.retryAfter < 0 {
+			r.retryAfter = delay
+		}
+	}
+	r.code, _ = inner.Code.(string)
+	r.message = c.excerpt(cmp.Or(inner.Message, outer.Message, string(body), http.StatusText(r.status)))
+	return r
+}
+
+// excerpt makes a server's text fit to show: one short line, without the key.
+func (c *Client) excerpt(text string) string {
+	const most, shortestKey = 500, 4
+	if len(c.key) >= shortestKey {
+		text = strings.ReplaceAll(text, c.key, "***")
+	}
+	if len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0x9f }), " ")
+}
+
+func (r *rejection) says(phrases ...string) bool {
+	text := strings.ToLower(r.code + " " + r.message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// passing reports whether the same request may succeed later.
+func (r *rejection) passing() bool {
+	busy := r.status >= 500 || r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status == http.StatusConflict
+	return busy && !r.final && !r.says("insufficient_quota") && !r.noSuchPath() && !r.noTools() && !r.overflow()
+}
+
+func (r *rejection) noSuchPath() bool {
+	return r.status == http.StatusNotFound && !r.says("model") || r.status == http.StatusMethodNotAllowed || r.status == http.StatusNotImplemented
+}
+
+func (r *rejection) noSuchModel() bool {
+	return r.says("model") && (r.status == http.StatusNotFound ||
+		r.status == http.StatusBadRequest && r.says("not_found", "not found", "does not exist", "decommissioned", "invalid model", "unknown model"))
+}
+
+func (r *rejection) noTools() bool {
+	return r.says("does not support tools", "tools param requires", "tool choice requires", "tool calling is not supported",
+		"`tool calling` is not supported", "function calling is not enabled", "support tool use")
+}
+
+func (r *rejection) garbledCall() bool { return r.says("tool_use_failed", "output_parse_failed") }
+
+func (r *rejection) overflow() bool {
+	return r.status == http.StatusRequestEntityTooLarge || r.status != http.StatusTooManyRequests && r.says(
+		"context_length", "context length", "context window", "context size", "context limit", "prompt is too long",
+		"exceeds the maximum number of tokens", "reduce the length of the messages")
+}
+
+// explain says what a rejection means for the person.
+func (c *Client) explain(r *rejection) error {
+	to := c.routes[0].url
+	switch denied := r.status == http.StatusUnauthorized || r.status == http.StatusBadRequest && r.says("api key"); {
+	case r.overflow():
+		return fault.New(fault.TooLarge, "%w (%w)", ErrOverflow, r).Hint("Choose a model with a larger context, or offer fewer tools with AGENTIC_TOOL_MODE=minimal.")
+	case denied && c.key == "":
+		return fault.New(fault.Forbidden, "%s wants a key (%w)", to.Host, r).
+			Hint("Name a provider and set its key, as with --provider %s and %s.", c.vendor.name, c.vendor.keyName)
+	case denied:
+		return fault.New(fault.Forbidden, "%s did not accept the key (%w)", to.Host, r).Hint("Check %s.", c.vendor.keyName)
+	case r.noSuchModel():
+		return fault.New(fault.NotFound, "%s has no model %q for you (%w)", to.Host, c.model, r).Hint("Name another with --model.")
+	case r.noSuchPath(), r.status/100 == 3:
+		return fault.New(fault.NotFound, "%s has no API at %s (%w)", to.Host, to.Path, r).Hint("Check the base URL. Redirects are not followed.")
+	case r.status == http.StatusTooManyRequests:
+		failure := fault.New(fault.TooMany, "the rate limit or quota at %s is used up (%w)", to.Host, r)
+		if r.retryAfter > longestWait {
+			return failure.Hint("Try again in %s.", r.retryAfter.Round(time.Second))
+		}
+		return failure.Hint("Try again later, or check the account's plan.")
+	case r.status >= 500:
+		return fault.New(fault.IO, "%s keeps failing (%w)", to.Host, r).Hint("Try again later.")
+	}
+	return fault.New(fault.InvalidArgument, "%s rejected the request (%w)", to.Host, r)
+}

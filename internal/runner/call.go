@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/llm"
+	"github.com/agentic/agentic/tools"
+)
+
+// observe runs a call. Whatever goes wrong is for the model to read.
+func (r *run) observe(ctx context.Context, call llm.Call) llm.Message {
+	result := r.perform(ctx, call)
+	if result.IsError {
+		result.Text = strings.NewReplacer("takes: "+workspaceArgument+", ", "takes: ", "takes: "+workspaceArgument+".", "takes no arguments.",
+			", "+workspaceArgument+"?.", ".").Replace(result.Text)
+	}
+	if changed, ok := result.Facts["changed"].([]string); ok {
+		r.outcome.Changed = append(r.outcome.Changed, changed...)
+	}
+	if checkpoint, ok := result.Facts["undo"].(string); ok {
+		r.outcome.Checkpoints = append(r.outcome.Checkpoints, checkpoint)
+	}
+	if code, ran := result.Facts["exitCode"]; r.Detail != nil {
+		r.Detail(result.Text)
+	} else if first, _, _ := strings.Cut(result.Text, "\n"); result.IsError {
+		r.tell("    %s", oneLine(first))
+	} else if ran {
+		r.tell("    exit code %v", code)
+	}
+	observation := llm.Message{Role: llm.Observation, CallID: call.ID, Text: result.Text, IsError: result.IsError}
+	for _, image := range result.Images {
+		observation.Images = append(observation.Images, llm.Image(image))
+	}
+	return observation
+}
+
+func (r *run) perform(ctx context.Context, call llm.Call) tools.Result {
+	failure := func(format string, args ...any) tools.Result {
+		return tools.Result{IsError: true, Text: "Error: " + fmt.Sprintf(format, args...)}
+	}
+	// Every call needs its observation, or the conversation could not be continued.
+	if ctx.Err() != nil {
+		return failure("the run was stopped before this call.")
+	}
+	i := slices.IndexFunc(r.request.Tools, func(t llm.Tool) bool { return t.Name == call.Name })
+	if i < 0 {
+		r.tell("[%d] %s", r.outcome.Steps, oneLine(call.Name))
+		var names []string
+		for _, t := range r.request.Tools {
+			names = append(names, t.Name)
+		}
+		return failure("there is no tool %q here.\nThe tools are: %s.", oneLine(call.Name), strings.Join(names, ", "))
+	}
+	arguments, err := parseArguments(call.Arguments, r.request.Tools[i].Schema)
+	r.tell("[%d] %s", r.outcome.Steps, strings.TrimSpace(call.Name+" "+subject(arguments)))
+	if err != nil {
+		return failure("the arguments are not a valid JSON object (%v), so nothing was run.\nCall again with valid JSON. You sent: %s", err, oneLine(call.Arguments))
+	}
+	// This spelling wins over any other that the model sends.
+	arguments[workspaceArgument], _ = json.Marshal(r.WorkspaceID) // a string
+	encoded, _ := json.Marshal(arguments)                         // parsed just now
+	return r.Service.Call(ctx, tools.Call{Name: call.Name, Arguments: encoded, Caller: r.Caller, HostRoots: r.HostRoots, Confirm: r.Confirm})
+}
+
+// parseArguments takes an object, also within a string, or bare text for a tool that requires only a name or a path.
+func parseArguments(text string, schema json.RawMessage) (map[string]json.RawMessage, error) {
+	text = strings.TrimSpace(text)
+	var unquoted string
+	if json.Unmarshal([]byte(text), &unquoted) == nil {
+		text = strings.TrimSpace(unquoted)
+	}
+	arguments := map[string]json.RawMessage{}
+	if text != "" && text[0] != '{' && text[0] != '[' {
+		var node struct {
+			Required   []string
+			Properties map[string]json.RawMessage
+		}
+		_ = json.Unmarshal(schema, &node) // then nothing is known to be required
+		switch {
+		case len(node.Properties) == 0:
+			return arguments, nil
+		// Text that was not meant as a command must never run as one.
+		case len(node.Required) == 1 && slices.Contains([]string{"name", "path"}, node.Required[0]):
+			arguments[node.Required[0]], _ = json.Marshal(text) // a string
+			return arguments, nil
+		}
+	}
+	if err := json.Unmarshal([]byte(cmp.Or(text, "{}")), &arguments); err != nil {
+		return nil, err
+	}
+	if arguments == nil {
+		arguments = map[string]json.RawMessage{}
+	}
+	return arguments, nil
+}
+
+// subject is what a call is about, for the person who watches.
+func subject(arguments map[string]json.RawMessage) string {
+	for _, name := range []string{"command", "cmd", "pattern", "path", "file_path", "paths", "goal", "name", "toolName", "toolNames", "description", "id"} {
+		if value, ok := arguments[name]; ok {
+			var text string
+			if json.Unmarshal(value, &text) != nil {
+				text = string(value)
+			}
+			return oneLine(text)
+		}
+	}
+	return ""
+}
