@@ -140,6 +140,9 @@ func checkpointRestore(r *request, args restoreArgs) (reply, error) {
 	if len(restored.Left) > 0 {
 		answer.note("Left as they are (ignored, over 32 MiB or unreadable): %s", r.pathList(restored.Left))
 	}
+	if restored.Off != "" {
+		answer.note("The restore may be incomplete: %s.", restored.Off)
+	}
 	if note := restored.HeadNote(); note != "" {
 		answer.note("%s", note)
 	}

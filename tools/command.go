@@ -236,7 +236,7 @@ func (r *request) commandReply(s *session, output shell.Output, started time.Tim
 	if err != nil {
 		answer.note("What it changed could not be recorded: %s", fault.Explain(err))
 	} else if off := s.watch.Off(); off != "" {
-		answer.note("What it changed cannot be listed or undone: %s.", off)
+		answer.note("Not all that it changed can be listed or undone: %s.", off)
 	}
 	if output.Repeat {
 		answer.note("The session had already finished.")

@@ -93,6 +93,7 @@ func (s *Service) Call(ctx context.Context, call Call) Result {
 		if !answer.elsewhere {
 			r.ws.Follow(answer.step)
 		}
+		r.beat()
 		r.noteRisks(&answer)
 		r.record(started, answer, err)
 	}

@@ -17,22 +17,24 @@ import (
 const secretHead = 16 << 10
 
 // Secrecy says how much may be shown of a file, named relative to Top, that starts
-// with head. Reads, changes, diffs and searches all ask here.
+// with head. It is for callers that have just brought the view up to date, as searches and diffs have.
 func (w *Workspace) Secrecy(name string, head []byte) policy.Secrecy {
-	return w.secrecy(filepath.Join(w.Top, name), head)
+	return w.secrecy(filepath.Join(w.Top, name), head, false)
 }
 
-func (w *Workspace) secrecy(abs string, head []byte) policy.Secrecy {
+// secrecy is where reads, changes, diffs and searches all ask.
+func (w *Workspace) secrecy(abs string, head []byte, refresh bool) policy.Secrecy {
 	name, inside := relative(w.Top, abs)
 	if !inside {
 		name = filepath.ToSlash(abs)
 	}
 	found := policy.SecrecyOf(name, head[:min(len(head), secretHead)], func() bool {
-		if !inside {
-			return false
+		if inside && refresh {
+			if _, err := w.view(context.Background(), 30*time.Second); err != nil {
+				return false
+			}
 		}
-		_, err := w.view(context.Background(), 30*time.Second)
-		return err == nil && w.Checkpoints.Tracked(name)
+		return inside && w.Checkpoints.Tracked(name)
 	})
 	if found != policy.NotSecret && contains(w.registry.revealed(w.Root), abs) {
 		return policy.NotSecret
@@ -42,12 +44,12 @@ func (w *Workspace) secrecy(abs string, head []byte) policy.Secrecy {
 
 // secrecyOf also minds the name by which a file was reached, as when .env is a link.
 func (w *Workspace) secrecyOf(given, abs string, head []byte) policy.Secrecy {
-	found := w.secrecy(abs, head)
+	found := w.secrecy(abs, head, true)
 	if spelled, err := w.locate(given, true); err == nil && spelled != abs {
 		// A link to a tracked file or an example shows nothing new.
 		if name, _ := relative(w.Top, abs); policy.SecrecyOf(filepath.ToSlash(spelled), nil, func() bool { return false }) != policy.NotSecret &&
 			!w.Checkpoints.Tracked(name) {
-			found = max(found, w.secrecy(spelled, head))
+			found = max(found, w.secrecy(spelled, head, true))
 		}
 	}
 	return found

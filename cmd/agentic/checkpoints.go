@@ -107,6 +107,9 @@ func (d *desk) restore(id string, given []string, force bool) error {
 		d.tell("To take it back: agentic undo")
 	}
 	d.tellFiles("Left as they are (ignored, over 32 MiB or unreadable)", restored.Left)
+	if restored.Off != "" {
+		d.tell("The restore may be incomplete: %s.", restored.Off)
+	}
 	if note := restored.HeadNote(); note != "" {
 		d.tell("%s", note)
 	}

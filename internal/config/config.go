@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentic/agentic/internal/fault"
 )
@@ -101,8 +102,9 @@ type Config struct {
 	SecurityMode   string
 	AllowRules     []string
 
-	Subagents bool
-	Board     bool
+	Subagents  bool
+	Board      bool
+	BoardLease time.Duration
 	// Registry and Gateway are the files that configure packs and other MCP
 	// servers: as set, else those in ConfigDir that exist, else "".
 	Registry, Gateway string

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agentic/agentic/internal/fault"
 )
@@ -56,8 +57,9 @@ func TestDefaults(t *testing.T) {
 		AgentDir:     filepath.Join(home, ".codex"),
 		ToolMode:     ModeAssistant, Widgets: WidgetsFull, Skills: true, LogLevel: slog.LevelInfo, LogFormat: LogText,
 		SpeedMode: SpeedBalanced, Sandbox: SandboxAuto, SandboxNetwork: true, SecurityMode: SecuritySafe,
-		PackCache: filepath.Join(home, ".local", "share", "agentic", "packs"),
-		Host:      "127.0.0.1", HTTPPort: 7676,
+		BoardLease: 30 * time.Minute,
+		PackCache:  filepath.Join(home, ".local", "share", "agentic", "packs"),
+		Host:       "127.0.0.1", HTTPPort: 7676,
 	})
 	equal(t, load(t, home, nil, "XDG_DATA_HOME="+home).StateDir, filepath.Join(home, "agentic"))
 	equal(t, load(t, home, nil, "XDG_DATA_HOME=relative").StateDir, filepath.Join(home, ".local", "share", "agentic"))

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 const (
@@ -50,6 +52,7 @@ func settings() []setting {
 		{"AGENTIC_AGENT_DIR", "~/.codex", func(c *Config, v value) error { return c.folder(&c.AgentDir, v) }},
 		{"AGENTIC_SUBAGENTS", "0", func(c *Config, v value) error { return boolean(&c.Subagents, v) }},
 		{"AGENTIC_BOARD", "0", func(c *Config, v value) error { return boolean(&c.Board, v) }},
+		{"AGENTIC_BOARD_LEASE", "30m", func(c *Config, v value) error { return duration(&c.BoardLease, v) }},
 		{"AGENTIC_REGISTRY", "", func(c *Config, v value) error { return c.folder(&c.Registry, v) }},
 		{"AGENT_MCP_CACHE_DIR", "", func(c *Config, v value) error { return c.folder(&c.PackCache, v) }},
 		{"MCP_DAEMON_CONFIG", "", func(c *Config, v value) error { return c.folder(&c.Gateway, v) }},
@@ -93,6 +96,19 @@ func spelling(key string) string {
 		return r
 	}, strings.ToLower(key))
 	return strings.TrimPrefix(letters, "agentic")
+}
+
+// duration takes a bare number as seconds.
+func duration(into *time.Duration, v value) error {
+	text := strings.ToLower(v.text)
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	parsed, err := time.ParseDuration(text)
+	if *into = parsed; err != nil || parsed <= 0 {
+		return errors.New("a valid value is a number of seconds, or a time such as 30m")
+	}
+	return nil
 }
 
 func level(into *slog.Level, v value) error {
