@@ -74,7 +74,7 @@ linters:
         policy:
           files:
             - *row0
-            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,bridge,llm}}/**"
+            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,frontmatter,bridge,llm}}/**"
             - "!$test"
             - "!${config-path}/policy/**"
           deny: [{pkg: github.com/agentic/agentic/policy, desc: *why}]
@@ -105,6 +105,9 @@ linters:
         outline:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/outline/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/outline, desc: *why}]
+        frontmatter:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/frontmatter/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/frontmatter, desc: *why}]
         bridge:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/bridge/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/bridge, desc: *why}]
@@ -117,15 +120,18 @@ linters:
           files:
             - *row0
             - *row1
-            - &row2 "${config-path}/{workspace,checkpoints,skills,internal/{shell,search,relevance,project,gateway,board,subagents,oauth,widgets,hosts}}/**"
+            - &row2 "${config-path}/{workspace,checkpoints,skills,internal/{shell,search,relevance,project,gateway,packs,board,subagents,oauth,widgets,hosts}}/**"
             - "!$test"
             - "!${config-path}/workspace/**"
           deny: [{pkg: github.com/agentic/agentic/workspace, desc: *why}]
         checkpoints: # exception: workspace
           files: [*row0, *row1, *row2, "!$test", "!${config-path}/{checkpoints,workspace}/**"]
           deny: [{pkg: github.com/agentic/agentic/checkpoints, desc: *why}]
-        skills:
-          files: [*row0, *row1, *row2, "!$test", "!${config-path}/skills/**"]
+        packs: # exception: workspace
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/{internal/packs,workspace}/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/packs, desc: *why}]
+        skills: # exception: packs, workspace
+          files: [*row0, *row1, *row2, "!$test", "!${config-path}/{skills,internal/packs,workspace}/**"]
           deny: [{pkg: github.com/agentic/agentic/skills, desc: *why}]
         shell:
           files: [*row0, *row1, *row2, "!$test", "!${config-path}/internal/shell/**"]

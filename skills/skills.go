@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
+
+	"github.com/agentic/agentic/internal/frontmatter"
 )
 
 const (
@@ -110,11 +112,11 @@ func readFields(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := parseFrontmatter(head)
-	if errors.Is(err, errUnclosed) && len(head) == maxHeaderBytes {
+	parsed, err := frontmatter.Parse(head)
+	if errors.Is(err, frontmatter.ErrUnclosed) && len(head) == maxHeaderBytes {
 		err = fmt.Errorf("%w in the first %d KiB", err, maxHeaderBytes>>10)
 	}
-	return parsed.fields, err
+	return parsed.Fields, err
 }
 
 // open opens a regular file or a folder, and never waits on a FIFO or a device.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/agentic/agentic/skills"
 )
@@ -30,5 +31,26 @@ func (w *Workspace) skills() ([]skills.Skill, []skills.Skipped) {
 			sources = append(sources, skills.Source{Dir: filepath.Join(w.Root, dir), Within: w.Top})
 		}
 	}
-	return skills.Discover(sources)
+	offered, skipped := skills.Discover(sources)
+	return w.registry.addBundled(offered, skipped)
+}
+
+// addBundled offers the skills that come with the features in use, unless the user has one of the same name.
+func (r *Registry) addBundled(offered []skills.Skill, skipped []skills.Skipped) ([]skills.Skill, []skills.Skipped) {
+	for _, bundled := range [...]struct {
+		name string
+		on   bool
+	}{{"mcp-gateway", r.cfg.Gateway != ""}, {"subagent-delegation", r.cfg.Subagents}} {
+		if !bundled.on || slices.ContainsFunc(offered, func(s skills.Skill) bool { return strings.EqualFold(s.Name, bundled.name) }) {
+			continue
+		}
+		// Commands may read the state's "skills" folder, and no search enters a hidden one.
+		dir := filepath.Join(r.stateDir, "skills", ".bundled", bundled.name)
+		if skill, err := skills.Bundled(bundled.name, dir); err != nil {
+			skipped = append(skipped, skills.Skipped{Path: dir, Reason: err.Error()})
+		} else {
+			offered = append(offered, skill)
+		}
+	}
+	return offered, skipped
 }

@@ -1,4 +1,5 @@
-package skills
+// Package frontmatter reads the YAML header of a Markdown file, leniently.
+package frontmatter
 
 import (
 	"errors"
@@ -12,25 +13,26 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// The ways in which a file can lack a header.
 var (
-	errNoFrontmatter = errors.New("no frontmatter: the file must start with a --- line")
-	errUnclosed      = errors.New("the frontmatter has no closing --- line")
+	ErrMissing  = errors.New("no frontmatter: the file must start with a --- line")
+	ErrUnclosed = errors.New("the frontmatter has no closing --- line")
 )
 
-// frontmatter is the header of a Markdown file and the text after it.
-type frontmatter struct {
-	// fields has the top-level keys in lower case. A list or mapping is given
+// File is the header of a Markdown file and the text after it.
+type File struct {
+	// Fields has the top-level keys in lower case. A list or mapping is given
 	// as it was written, so no alias is ever expanded.
-	fields map[string]string
-	body   string
+	Fields map[string]string
+	Body   string
 }
 
-// parseFrontmatter reads a header as YAML where it can, and otherwise as its
+// Parse reads a header as YAML where it can, and otherwise as its
 // author meant it: real headers often hold prose that is not valid YAML.
-func parseFrontmatter(raw []byte) (frontmatter, error) {
-	header, body, err := splitFrontmatter(raw)
+func Parse(raw []byte) (File, error) {
+	header, body, err := split(raw)
 	if err != nil {
-		return frontmatter{}, err
+		return File{}, err
 	}
 	fields, valid := yamlScalars(strings.Join(header, "\n"))
 	for key, lines := range blocks(header) {
@@ -46,10 +48,10 @@ func parseFrontmatter(raw []byte) (frontmatter, error) {
 			}
 		}
 	}
-	return frontmatter{fields: fields, body: body}, nil
+	return File{Fields: fields, Body: body}, nil
 }
 
-func splitFrontmatter(raw []byte) (header []string, body string, err error) {
+func split(raw []byte) (header []string, body string, err error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), raw)
 	if err != nil {
 		return nil, "", err
@@ -57,7 +59,7 @@ func splitFrontmatter(raw []byte) (header []string, body string, err error) {
 	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, "\ufeff \t\n"), "\n")
 	if !isFence(first) {
-		return nil, "", errNoFrontmatter
+		return nil, "", ErrMissing
 	}
 	for rest != "" {
 		var line string
@@ -72,7 +74,7 @@ func splitFrontmatter(raw []byte) (header []string, body string, err error) {
 		}
 		header = append(header, line)
 	}
-	return nil, "", errUnclosed
+	return nil, "", ErrUnclosed
 }
 
 // isFence holds only at column zero: an indented --- is part of a value.

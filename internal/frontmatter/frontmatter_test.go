@@ -1,4 +1,4 @@
-package skills
+package frontmatter
 
 import (
 	"errors"
@@ -32,8 +32,8 @@ func TestFrontmatterFields(t *testing.T) {
 		"description: ol\xe9":                                   "olé",
 		"description: ~":                                        "",
 	} {
-		got, err := parseFrontmatter([]byte("---\nname: a\n" + header + "\n---\nbody\n---\n"))
-		if err != nil || got.fields["description"] != want || got.fields["name"] != "a" || got.body != "body\n---\n" {
+		got, err := Parse([]byte("---\nname: a\n" + header + "\n---\nbody\n---\n"))
+		if err != nil || got.Fields["description"] != want || got.Fields["name"] != "a" || got.Body != "body\n---\n" {
 			t.Errorf("%q: got %q, %v; want %q", header, got, err, want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestFrontmatterAsEditorsSaveIt(t *testing.T) {
 		"\ufeff" + file, "\n\n" + file, utf16, strings.TrimSpace(file), "---\nname: é\n...\n",
 		strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r"), strings.ReplaceAll(file, "\n", " \t\n"),
 	} {
-		if got, err := parseFrontmatter([]byte(raw)); err != nil || got.fields["name"] != "é" {
+		if got, err := Parse([]byte(raw)); err != nil || got.Fields["name"] != "é" {
 			t.Errorf("%q: got %q, %v", raw, got, err)
 		}
 	}
@@ -57,12 +57,12 @@ func TestFrontmatterAsEditorsSaveIt(t *testing.T) {
 
 func TestFrontmatterFences(t *testing.T) {
 	for raw, want := range map[string]error{
-		"":                        errNoFrontmatter,
-		"# Title\n---\na: b\n---": errNoFrontmatter,
-		"---\nname: a\n":          errUnclosed,
-		"---\nname: a\n  ---\n":   errUnclosed,
+		"":                        ErrMissing,
+		"# Title\n---\na: b\n---": ErrMissing,
+		"---\nname: a\n":          ErrUnclosed,
+		"---\nname: a\n  ---\n":   ErrUnclosed,
 	} {
-		if _, err := parseFrontmatter([]byte(raw)); !errors.Is(err, want) {
+		if _, err := Parse([]byte(raw)); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %v", raw, err, want)
 		}
 	}
@@ -73,9 +73,9 @@ func TestAliasesAreNotExpanded(t *testing.T) {
 	for i := range 100 {
 		header += fmt.Sprintf("k%d: &k%[1]d [*k%d, *k%[2]d]\n", i+1, i)
 	}
-	got, err := parseFrontmatter([]byte(header + "---\n"))
-	if err != nil || got.fields["description"] != "fine" || got.fields["k100"] != "&k100 [*k99, *k99]" {
-		t.Errorf("got %q and %q, %v", got.fields["description"], got.fields["k100"], err)
+	got, err := Parse([]byte(header + "---\n"))
+	if err != nil || got.Fields["description"] != "fine" || got.Fields["k100"] != "&k100 [*k99, *k99]" {
+		t.Errorf("got %q and %q, %v", got.Fields["description"], got.Fields["k100"], err)
 	}
 }
 
@@ -83,8 +83,8 @@ func FuzzFrontmatter(f *testing.F) {
 	f.Add([]byte("---\nname: a\ndescription: |\n  b: c\nx: [a] [b]\n---\nbody"))
 	f.Add([]byte("---\na: &a [*a]\n\"b\": 'c'\n..."))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		got, _ := parseFrontmatter(raw)
-		for key, text := range got.fields {
+		got, _ := Parse(raw)
+		for key, text := range got.Fields {
 			if len(text) > 3*len(raw) {
 				t.Errorf("%s grew to %d bytes from a file of %d", key, len(text), len(raw))
 			}
