@@ -61,7 +61,7 @@ func cardDiff(r *request, args cardDiffArgs) (reply, error) {
 		patch := r.ws.Patch(&file.FileDiff, true, false)
 		if args.Unchanged == 0 {
 			lines = hunkLines(patch)
-		} else if patch.Text != "" {
+		} else if canUnfold(file.FileDiff, patch) {
 			lines = strings.Split(strings.TrimSuffix(string(file.New.Data), "\n"), "\n")
 		}
 		return false
@@ -85,7 +85,7 @@ func (r *request) cardFiles(args cardDiffArgs) (reply, error) {
 		patch := r.ws.Patch(&past.FileDiff, true, false)
 		file := cardFile{fileFact: factOf(past.FileDiff, patch), Remark: cardRemark(past.FileDiff, patch), Reverted: past.Reverted, Altered: past.Altered, NotCovered: past.NotCovered}
 		file.Path, file.OldPath = clip(quoted(file.Path), 2000), clip(quoted(file.OldPath), 2000)
-		if patch.Text != "" && past.Status == 'M' {
+		if canUnfold(past.FileDiff, patch) {
 			file.Length = bytes.Count(bytes.TrimSuffix(past.New.Data, []byte("\n")), []byte("\n")) + min(len(past.New.Data), 1)
 		}
 		if args.Offset == 0 && size+len(patch.Text)+len(patch.Decoded) < maxInline {
@@ -105,6 +105,12 @@ func (r *request) cardFiles(args cardDiffArgs) (reply, error) {
 	return reply{body: compactJSON(map[string]any{
 		"files": files, "total": past.Files, "uncertain": past.Uncertain, "canRevert": r.has("card_revert"), "canUndo": r.has("card_undo"),
 	})}, nil
+}
+
+// canUnfold reports that a file has unchanged lines that may be shown. Only a patch
+// with lines proves that it is no secret: one that was just moved gets a header too.
+func canUnfold(file checkpoints.FileDiff, patch checkpoints.Patch) bool {
+	return file.Status == 'M' && patch.Text != "" && patch.Added+patch.Removed > 0
 }
 
 // cardRemark leaves out what a remark says about patches, since a card is none.

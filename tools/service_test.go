@@ -61,7 +61,7 @@ func call(t *testing.T, s *Service, name string, args map[string]any) Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Call(t.Context(), Call{Name: name, Arguments: raw})
+	return s.Call(t.Context(), Call{Name: name, Arguments: raw, Caller: Caller{Cards: true}})
 }
 
 func TestAPanicIsAnErrorResult(t *testing.T) {

@@ -62,6 +62,7 @@ func TestNoToolChangesAnythingWithoutAPlan(t *testing.T) {
 		id, root := opened["workspaceId"], opened["root"].(string)
 		saved := call(t, s, "checkpoint_save", map[string]any{"workspaceId": id}).Facts["checkpointId"]
 		sh(t, root, "echo person >c.txt")
+		review := call(t, s, "show_changes", map[string]any{"workspaceId": id}).Facts["review"]
 		session := call(t, s, "exec_command", map[string]any{"workspaceId": id, "cmd": "bash", "yieldTimeMs": 1}).Facts["sessionId"]
 		attempts := map[string][]map[string]any{
 			"write":              {{"path": "new.txt", "content": "new"}},
@@ -72,6 +73,8 @@ func TestNoToolChangesAnythingWithoutAPlan(t *testing.T) {
 			"write_stdin":        {{"sessionId": session, "chars": damage + "; exit\n", "yieldTimeMs": 45000}},
 			"checkpoint_restore": {{"id": saved}},
 			"worktree_merge":     {{}},
+			"card_revert":        {{"id": review, "file": 1}},
+			"card_undo":          {{"id": review}},
 		}
 		if session == nil {
 			attempts["write_stdin"][0]["sessionId"] = 1

@@ -189,7 +189,7 @@ func TestTheReviewCardInABrowser(t *testing.T) {
 	c.see(".tag", "reverted", "changed since")
 	c.click(".undo")
 	c.click(".danger")
-	c.see(".failed", "Later work on src/coupon.ts")
+	c.see(".failed", "later work on src/coupon.ts")
 	c.holds("public/logo.png", "\x89PNG\x00oldnewer")
 	c.strip = false
 	c.shoot("review-refused")

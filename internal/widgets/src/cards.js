@@ -60,7 +60,7 @@ function fileCard({text, subject, result}) {
   const extent = first === '1' && last === total ? `${number(Number(total))} ${total === '1' ? {lines: 'line', entries: 'entry'}[unit] : unit}` : `${unit} ${first}–${last}`;
   return line('file', 'Read', subject, several > 1 ? status(count(several, 'file')) : unit && status(extent), () => {
     let digits = 2;
-    const rows = lines.filter(Boolean).map(one => {
+    const rows = lines.filter(one => one && !one.startsWith('Instructions apply here')).map(one => {
       const [, n, code] = one.match(/^(\d+)\t([^]*)/) ?? [];
       if (one.startsWith('==> ')) return el('div.heading', pathName(one.slice(4)));
       if (!n) return el(/^\[.*]$/.test(one) ? 'div.remark' : 'div.entry', visible(one.replace(/^\[(.*?)(; hash \w+)?]$/, '$1')));
@@ -127,7 +127,7 @@ function start({kind, doing, about, render}) {
     const workspaceId = meta.workspaceId ?? argument(input, 'workspaceid');
     let card;
     if (!result) card = line(kind, doing, subject, status(cancelled ? 'cancelled' : 'working…'));
-    else if (result.isError) card = line(kind, doing, subject, status('failed', 'bad'), () => preformatted(sentence(text.replace(/^Error: /, ''))));
+    else if (result.isError) card = line(kind, doing, subject, status('failed', 'bad'), () => preformatted(text));
     else card = render({text, subject, workspaceId, result});
     fill(document.querySelector('main'), card);
   });

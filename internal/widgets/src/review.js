@@ -4,7 +4,8 @@ const OPEN_FILES = 20; // with more, the list itself is the best overview
 const OPEN_LINES = 500; // a larger file starts folded
 const LISTED_AT_ONCE = 2000; // the files after these are listed as they come into sight
 
-const sentence = text => text.replace(/^./, first => first.toUpperCase()).replace(/([^.])\n/, '$1.\n');
+// A failure is a message without a full stop, and on the next line a hint.
+const explained = error => visible(error.message.replace(/\.?\n/, '. '));
 
 // ask confirms within the card, since a sandboxed frame has no dialogs.
 function ask(slot, opener, question, verb, act) {
@@ -30,6 +31,7 @@ class Review {
   head = el('header.bar');
   slot = el('div.slot', {ariaLive: 'polite'});
   list = el('div.files');
+  undo = el('button.button.undo');
   node = el('div.review', this.head, this.slot, this.list);
   sight = new IntersectionObserver(entries => {
     for (const {target, isIntersecting} of entries) {
@@ -60,7 +62,7 @@ class Review {
       this.list.append(...await this.nextFiles());
     } catch (error) {
       fill(this.head, icon('review'), el('span.title', 'Changes'), el('button.button', {onclick: () => this.load()}, 'Try again'));
-      fill(this.slot, el('div.notice.failed', el('span.say', `The diff could not be loaded: ${error.message}`)));
+      fill(this.slot, el('div.notice.failed', el('span.say', 'The diff could not be loaded: ', explained(error))));
       fill(this.list, this.fallback && pane(el('pre', visible(this.fallback))));
     }
   }
@@ -79,13 +81,14 @@ class Review {
 
   showHead() {
     const sum = key => this.files.reduce((total, file) => total + file[key], 0);
-    if (!this.undo) {
+    if (!this.totals) {
       const label = this.total > 1 ? 'Undo all' : 'Undo';
-      this.undo = el('button.button.undo', {onclick: () => this.askUndo(label)}, icon('undo'), label);
+      fill(this.undo, icon('undo'), label).onclick = () => this.askUndo(label);
       this.totals = el('span.totals');
       this.foldAll = el('button.button.bare.fold-all', {onclick: () => this.setAll(!this.files.some(file => file.isOpen()))});
-      fill(this.head, icon('review'), el('span.title', `${count(this.total, 'file')} changed`), this.totals,
-        this.total > 1 && this.foldAll, this.canUndo && this.undo);
+      fill(this.head, icon('review'), el('span.title', `${count(this.total, 'file')} changed`), this.totals, this.foldAll, this.total > 1 && this.canUndo && this.undo);
+      // A lone file's own header says it all, and holds Undo.
+      this.head.hidden = this.total === 1;
       if (this.uncertain) this.head.after(el('div.notice', 'These changes were found while a command ran. Some may be your own.'));
     }
     // A sum over some of the files would understate the change.
@@ -108,16 +111,18 @@ class Review {
   // place counts from 1.
   fileView(file, place) {
     const hasLines = file.added + file.removed > 0;
-    const tags = el('span.tags'), slot = el('div.slot', {ariaLive: 'polite'}), body = el('div');
+    const tags = el('span.tags'), body = el('div');
+    const slot = this.total > 1 ? el('div.slot', {ariaLive: 'polite'}) : this.slot;
     const name = el('span.name', file.oldPath && [pathName(file.oldPath), el('span.muted', ' → ')], pathName(file.path));
     const toggle = el('button.toggle', icon('chevron'), el('span.about', name, tags), counts(file.added, file.removed));
     const revert = el('button.button.bare.revert', {ariaLabel: `Revert ${file.path}`}, icon('undo'), el('span', 'Revert'));
-    const node = el('section.file', {ariaLabel: file.path}, el('div.top', el('header', toggle, this.canRevert && this.total > 1 && revert), slot), body);
+    const action = this.total > 1 ? this.canRevert && revert : this.canUndo && this.undo;
+    const node = el('section.file', {ariaLabel: file.path}, el('div.top', el('header', toggle, action), slot), body);
 
     file.isOpen = () => !body.hidden;
-    file.setOpen = folding(toggle, body, () => fill(body,
-      (file.remark || !hasLines) && el('p.remark', sentence(file.remark ?? (file.oldPath ? 'moved without changes' : 'no lines changed'))),
-      hasLines && diffView(file, args => this.fetch({file: place, ...args}), this.whenSeen)));
+    file.setOpen = folding(toggle, body, () => fill(body, hasLines
+      ? diffView(file, args => this.fetch({file: place, ...args}), this.whenSeen)
+      : el('p.remark', file.remark ?? (file.oldPath ? 'moved without changes' : 'no lines changed'))));
     toggle.addEventListener('click', () => {
       // Folding from a header that had stuck to the top would leave the reader somewhere else.
       if (body.hidden) this.list.scrollTop = Math.min(this.list.scrollTop, node.offsetTop);
@@ -166,7 +171,7 @@ class Review {
       notice = el('div.notice.done', el('span.say', visible(outcome), !heard && ' This host cannot tell the assistant, so mention it in your next message.'),
         undoPoint && !again && this.canUndo && redo);
     } catch (error) {
-      notice = el('div.notice.failed', el('span.say', visible(sentence(error.message))));
+      notice = el('div.notice.failed', el('span.say', 'Not done: ', explained(error)));
     }
     fill(slot, Object.assign(notice, {tabIndex: -1}));
     notice.focus({preventScroll: true});
@@ -179,7 +184,7 @@ class Review {
       if (!page?.files.length) break;
       for (const {reverted, altered} of page.files.slice(0, this.files.length - offset)) {
         const file = this.files[offset++];
-        if (reverted && !file.reverted) file.setOpen(false);
+        if (reverted !== file.reverted) file.setOpen(!reverted && this.total === 1);
         Object.assign(file, {reverted, altered}).show();
       }
     }
