@@ -216,8 +216,8 @@ func (c *Config) warn(format string, args ...any) {
 
 func (c *Config) warnOfUnknownVariables(env map[string]string, table []setting) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		// The server gives AGENTIC_WORKSPACE_* to its commands, which may run agentic.
-		if !strings.HasPrefix(name, prefix) || strings.HasPrefix(name, prefix+"WORKSPACE_") || IsSecret(name) {
+		// The server gives AGENTIC_WORKSPACE_* to its commands, which may run agentic. The runner reads AGENTIC_RUN_* itself.
+		if !strings.HasPrefix(name, prefix) || strings.HasPrefix(name, prefix+"WORKSPACE_") || strings.HasPrefix(name, prefix+"RUN_") || IsSecret(name) {
 			continue
 		}
 		switch meant := lookup(table, name); meant {
