@@ -1,0 +1,57 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/runner"
+	"github.com/agentic/agentic/internal/state"
+)
+
+// reportRun closes a run. It reads the records, which also hold what sessions
+// changed after the model last looked, and what an interrupted command did.
+func (d *desk) reportRun(outcome runner.Outcome, worktree bool) error {
+	w, err := d.workspace()
+	if err != nil {
+		return err
+	}
+	all, err := w.Checkpoints.List(noLimit(0))
+	if err != nil {
+		return err
+	}
+	steps := slices.DeleteFunc(all, func(c checkpoints.Checkpoint) bool { return c.Workspace != w.ID || len(c.Changes) == 0 })
+	var changed, gaps []string
+	uncertain := ""
+	for _, step := range steps {
+		if step.Status == state.Uncertain {
+			uncertain = " --uncertain"
+		}
+		for _, c := range step.Changes {
+			if changed = append(changed, w.Show(c.Path)); c.NotCovered {
+				gaps = append(gaps, w.Show(c.Path))
+			}
+		}
+	}
+	if d.tellFiles("Changed", slices.Compact(slices.Sorted(slices.Values(changed)))); len(changed) == 0 {
+		d.tell("No files changed.")
+	}
+	d.tellFiles("Not covered by undo (over 32 MiB or unreadable)", slices.Compact(slices.Sorted(slices.Values(gaps))))
+	if outcome.Steps > 0 {
+		d.tell("Tokens: %d in, %d out. Steps: %d.", outcome.InputTokens, outcome.OutputTokens, outcome.Steps)
+	}
+	if len(steps) > 0 {
+		d.tell("To review: agentic diff --workspace %s", w.ID)
+	}
+	switch {
+	case worktree:
+		d.tell("The work is in the worktree %s", visible(w.Root))
+		d.tell("To bring it here: agentic workspaces merge %s", w.ID)
+		d.tell("To undo the whole run: agentic workspaces close --force %s", w.ID)
+	case len(steps) == 1:
+		d.tell("To undo the whole run: agentic undo --workspace %s%s", w.ID, uncertain)
+	case len(steps) > 1:
+		d.tell("To undo the whole run: agentic checkpoints restore %s", steps[len(steps)-1].ID)
+		d.tell("To undo its %d changes one at a time, keeping your own since: agentic undo --workspace %s%s", len(steps), w.ID, uncertain)
+	}
+	return nil
+}
