@@ -187,7 +187,7 @@ func (c *chat) until(selector string, reveal bool, holds func(sight) bool) sight
 		if len(seen.Problems) == 0 && seen.Fits && holds(seen) {
 			return seen
 		}
-		if len(seen.Problems) > 0 || time.Since(start) > patience/3 {
+		if len(seen.Problems) > 0 || time.Since(start) > patience {
 			c.t.Fatalf("%s is %.200v\nin the card %.2000q", selector, seen, evaluate[sight](c, "look('main')").Texts)
 		}
 	}

@@ -162,7 +162,8 @@ class Review {
       const heard = !undoPoint || await tellModel(`The user pressed ${pressed} on a card in workspace ${this.workspaceId}. ${outcome}`);
       await this.refresh();
       const redo = el('button.button.redo', 'Redo');
-      redo.onclick = () => {
+      redo.onclick = event => {
+        if (event.detail > 1) return; // it appears under the pointer, where a double click would reach it
         redo.disabled = true;
         this.takeBack(slot, 'Redo', 'card_undo', {id: undoPoint}, true);
       };
