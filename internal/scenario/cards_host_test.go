@@ -137,11 +137,11 @@ func evaluate[T any](c *chat, script string, values ...any) T {
 	return result
 }
 
-// A turn is what a host keeps of a tool call, to show its card again.
-type turn map[string]any
+// A keptCall is what a host keeps of a tool call, to show its card again.
+type keptCall map[string]any
 
 // run calls a tool, and shows the card that the tool names.
-func (c *chat) run(tool string, arguments args) turn {
+func (c *chat) run(tool string, arguments args) keptCall {
 	c.t.Helper()
 	input, err := c.server.withWorkspace(tool, arguments)
 	must(c.t, err)
@@ -152,7 +152,7 @@ func (c *chat) run(tool string, arguments args) turn {
 	}
 	page, err := c.server.session.ReadResource(c.ctx, &mcp.ReadResourceParams{URI: c.server.cardOf(tool)})
 	must(c.t, err)
-	one := turn{"html": page.Contents[0].Text, "input": input, "result": reply}
+	one := keptCall{"html": page.Contents[0].Text, "input": input, "result": reply}
 	c.show(one)
 	return one
 }
@@ -163,7 +163,7 @@ func (p *process) cardOf(tool string) string {
 	return uri
 }
 
-func (c *chat) show(one turn) {
+func (c *chat) show(one keptCall) {
 	c.t.Helper()
 	one["strip"], one["deaf"] = c.strip, c.deaf
 	evaluate[chromedp.Void](c, "mount(...given)", one)
