@@ -7,6 +7,7 @@ import (
 	"go/build"
 	goparser "go/parser"
 	gotoken "go/token"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,6 +82,26 @@ func checkShape(t *testing.T, language *Language, text string) {
 			t.Fatalf("%+v follows %+v in %q", d, previous, text)
 		}
 		previous = d
+	}
+}
+
+// Pieces of every sample are shuffled and read as every language.
+func TestNonsenseHasAnOrderlyOutline(t *testing.T) {
+	archive := samples(t)[filepath.Join("testdata", "literals.txt")]
+	var all strings.Builder
+	for i := 0; i < len(archive.Files); i += 2 {
+		all.Write(archive.Files[i].Data)
+	}
+	pieces, random := strings.SplitAfter(all.String(), " "), rand.New(rand.NewPCG(6, 2))
+	for range 5000 {
+		text := "<?\n"[:3*random.IntN(2)]
+		for range random.IntN(12) {
+			at := random.IntN(len(pieces) - 5)
+			text += strings.Join(pieces[at:at+1+random.IntN(5)], "")
+		}
+		for which := range markdown + 1 {
+			checkShape(t, &Language{family: which, jsx: which == script}, text)
+		}
 	}
 }
 

@@ -144,13 +144,15 @@ func (c *corpus) linkTests() {
 // nearness is 0 if a test cannot be for a source file, and grows with the folders that they share.
 func nearness(testPath, sourcePath string) int {
 	testDir, sourceDir := path.Dir(testPath), path.Dir(sourcePath)
+	// Titles are stems, so read_test.go has found reader.go as well as read.go.
+	exact := int(truth(title(testPath) == title(sourcePath)))
 	switch {
 	case testDir == sourceDir:
-		return 1000
+		return 1000 + exact
 	case extension(testPath) == "go" || extension(sourcePath) == "go":
 		return 0
 	}
-	near := 100
+	near := 100 + exact
 	for dir := range strings.SplitSeq(sourceDir, "/") {
 		if near--; strings.Contains("/"+testDir+"/", "/"+dir+"/") {
 			near += 10

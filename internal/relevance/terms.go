@@ -126,14 +126,13 @@ func termOf(lower []byte) term {
 // stem returns how much of an English word its other forms share.
 func stem(word []byte) int {
 	n := len(word)
-	strip := func(keep int, suffixes ...string) bool {
+	strip := func(keep int, suffixes ...string) {
 		for _, s := range suffixes {
 			if word[n-1] == s[len(s)-1] && n-len(s) >= keep && string(word[n-len(s):n]) == s {
 				n -= len(s)
-				return true
+				return
 			}
 		}
-		return false
 	}
 	if n < 4 {
 		return n
