@@ -1,0 +1,262 @@
+// Package userfile changes single values in a JSON or TOML file that a person
+// keeps, and leaves every other byte of it as it was.
+package userfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+// A syntax finds where a change goes. Its text has been decoded without error.
+type syntax interface {
+	decode(text string) (map[string]any, error)
+	// set and remove return one step towards their goal, which may need more.
+	set(text string, path []string, value any) []textfile.Splice
+	remove(text string, path []string) []textfile.Splice
+}
+
+// File is a file's content in memory. Only Save touches the disk.
+type File struct {
+	// Path is the file's real place, with links followed.
+	Path string
+	// Private makes Save keep the file from other users. Otherwise it keeps its mode.
+	Private bool
+
+	syntax     syntax
+	saved, raw []byte // saved is nil if there is no file
+	doc        *textfile.Doc
+	values     map[string]any
+}
+
+// New returns an empty file: TOML if its name says so, else JSON with comments.
+func New(path string) *File {
+	f := &File{Path: path, syntax: jsonSyntax{}, doc: new(textfile.Doc), values: map[string]any{}}
+	if filepath.Ext(path) == ".toml" {
+		f.syntax = tomlSyntax{}
+	}
+	return f
+}
+
+// Open reads a file, which need not exist. Its errors quote nothing from the
+// file, since that may hold secrets.
+func Open(path string) (*File, error) {
+	f := New(path)
+	f.Path = follow(path)
+	dir, err := os.OpenRoot(filepath.Dir(f.Path) + string(filepath.Separator) + ".")
+	if err == nil {
+		defer dir.Close()
+		f.saved, _, err = textfile.ReadFile(dir, filepath.Base(f.Path))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return f, nil
+	}
+	if err != nil {
+		return nil, fault.New(fault.CodeOf(err), "cannot read %s: %w", path, err).Hint("Check that it is a file which you may read.")
+	}
+	if err := f.load(f.saved); err != nil {
+		return nil, fault.New(fault.InvalidArgument, "cannot parse %s: %w", path, err).Hint("The file was left as it is. Fix it, then try again.")
+	}
+	return f, nil
+}
+
+// follow resolves links, also one whose target is yet to be made.
+func follow(path string) string {
+	for range 40 {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+			path = filepath.Join(dir, filepath.Base(path))
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		path = target
+	}
+	return path
+}
+
+func (f *File) load(raw []byte) error {
+	doc, err := textfile.Decode(raw)
+	if err != nil {
+		return errors.New("it is not text")
+	}
+	values, err := f.syntax.decode(doc.Text)
+	if err == nil {
+		f.raw, f.doc, f.values = raw, doc, values
+	}
+	return err
+}
+
+// Exists reports whether the file is on the disk.
+func (f *File) Exists() bool { return f.saved != nil }
+
+// Bytes returns what Save would write.
+func (f *File) Bytes() []byte { return f.raw }
+
+// SetBytes replaces the whole content, if the new one parses.
+func (f *File) SetBytes(raw []byte) error { return f.load(raw) }
+
+// Changed reports whether Save has anything to write.
+func (f *File) Changed() bool { return !bytes.Equal(f.saved, f.raw) }
+
+// Get returns the value at a path of keys, as encoding/json would decode it.
+func (f *File) Get(path ...string) (value any, ok bool) {
+	value = f.values
+	for _, key := range path {
+		table, _ := value.(map[string]any)
+		if value, ok = table[key]; !ok {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// Set gives a path a string, bool or []string, and makes the objects above it.
+func (f *File) Set(value any, path ...string) error {
+	for i := 1; i < len(path); i++ {
+		above, _ := f.Get(path[:i]...)
+		if _, ok := above.(map[string]any); !ok && above != nil {
+			return fault.New(fault.InvalidArgument, "%s in %s does not hold names and values", strings.Join(path[:i], "."), f.Path).
+				Hint("The file was left as it is. Fix it, then try again.")
+		}
+	}
+	done := func() bool {
+		now, _ := f.Get(path...)
+		return fingerprint(now) == fingerprint(decoded(value))
+	}
+	return f.change(path, done, func(text string) []textfile.Splice { return f.syntax.set(text, path, value) })
+}
+
+// Remove takes out the value at a path, if there is one.
+func (f *File) Remove(path ...string) error {
+	done := func() bool {
+		_, there := f.Get(path...)
+		return !there
+	}
+	return f.change(path, done, func(text string) []textfile.Splice { return f.syntax.remove(text, path) })
+}
+
+// change takes steps until done, and undoes them unless the result parses and differs only at path.
+func (f *File) change(path []string, done func() bool, step func(text string) []textfile.Splice) error {
+	if done() {
+		return nil
+	}
+	before, ok := *f, true
+	for steps := 0; ok && !done(); steps++ {
+		splices := step(f.doc.Text)
+		ok = len(splices) > 0 && steps < 1000 && f.apply(splices) == nil
+	}
+	if !ok || fingerprint(without(before.values, path)) != fingerprint(without(f.values, path)) {
+		*f = before
+		return fault.New(fault.Unsupported, "cannot change %s in %s without disturbing the rest", strings.Join(path, "."), f.Path).
+			Hint("The file was left as it is. Make the change in an editor.")
+	}
+	return nil
+}
+
+func (f *File) apply(splices []textfile.Splice) error {
+	// Whatever reads the file takes it for UTF-8, so only an escape is safe in a legacy encoding.
+	if f.doc.Encoding != "" && !strings.HasPrefix(f.doc.Encoding, "UTF") {
+		for i := range splices {
+			splices[i].Text = escapeWide(splices[i].Text)
+		}
+	}
+	raw, err := f.doc.Splice(splices)
+	if err != nil {
+		return err
+	}
+	return f.load(raw)
+}
+
+func escapeWide(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r >= 0x80 && r <= 0xFFFF {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func decoded(value any) any {
+	texts, ok := value.([]string)
+	if !ok {
+		return value
+	}
+	items := make([]any, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return items
+}
+
+// fingerprint compares values where reflect.DeepEqual cannot: TOML has NaN.
+func fingerprint(value any) string { return fmt.Sprintf("%#v", value) }
+
+// without returns table less the value at path, and less what is then empty above it.
+func without(table map[string]any, path []string) map[string]any {
+	rest := make(map[string]any, len(table))
+	for key, value := range table {
+		if key != path[0] {
+			rest[key] = value
+		} else if inner, _ := value.(map[string]any); len(path) > 1 {
+			if inner = without(inner, path[1:]); len(inner) > 0 {
+				rest[key] = inner
+			}
+		}
+	}
+	return rest
+}
+
+// Save replaces the file atomically, unless someone else has changed it since Open.
+func (f *File) Save() error {
+	if !f.Changed() {
+		return nil
+	}
+	if err := f.write(); err != nil {
+		hint := "Check that you may write there, then try again."
+		if fault.CodeOf(err) == fault.Stale {
+			hint = "Nothing was written. Try again."
+		}
+		return fault.New(fault.CodeOf(err), "cannot write %s: %w", f.Path, err).Hint("%s", hint)
+	}
+	f.saved = append([]byte{}, f.raw...)
+	return nil
+}
+
+func (f *File) write() error {
+	folder, name := filepath.Split(f.Path)
+	mode := fs.FileMode(0o777)
+	if f.Private {
+		mode = 0o700
+	}
+	if err := os.MkdirAll(folder, mode); err != nil {
+		return err
+	}
+	dir, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	put := textfile.Put{Content: f.raw, Check: true, Expect: f.saved, Perm: 0o600, SetPerm: f.Private}
+	if err := textfile.Replace(dir, name, put); err != nil {
+		return err
+	}
+	written, err := dir.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(written.Sync(), written.Close())
+}
