@@ -27,7 +27,7 @@ func run(ctx context.Context, args []string, token string) (err error) {
 		return errors.New("usage: TOKEN=... websocket URL FOLDER COMMAND")
 	}
 	// A browser does the same: new WebSocket(url, ["mcp", "bearer." + token]).
-	socket, _, err := websocket.Dial(ctx, args[0], &websocket.DialOptions{Subprotocols: []string{"mcp", "bearer." + token}}) //nolint:bodyclose // Dial closes it.
+	socket, _, err := websocket.Dial(ctx, args[0], &websocket.DialOptions{Subprotocols: []string{"mcp", "bearer." + token}})
 	if err != nil {
 		return err
 	}
