@@ -47,11 +47,9 @@ func (d *desk) reportRun(outcome runner.Outcome, worktree bool) error {
 		d.tell("The work is in the worktree %s", visible(w.Root))
 		d.tell("To bring it here: agentic workspaces merge %s", w.ID)
 		d.tell("To undo the whole run: agentic workspaces close --force %s", w.ID)
-	case len(steps) == 1:
-		d.tell("To undo the whole run: agentic undo --workspace %s%s", w.ID, uncertain)
-	case len(steps) > 1:
-		d.tell("To undo the whole run: agentic checkpoints restore %s", steps[len(steps)-1].ID)
-		d.tell("To undo its %d changes one at a time, keeping your own since: agentic undo --workspace %s%s", len(steps), w.ID, uncertain)
+	case len(steps) > 0:
+		d.tell("To undo the whole run: agentic undo --all --workspace %s%s", w.ID, uncertain)
+		d.tell("Or, to go back to before it and drop your own edits too: agentic checkpoints restore %s", steps[len(steps)-1].ID)
 	}
 	return nil
 }

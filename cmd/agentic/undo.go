@@ -25,6 +25,7 @@ says where. Changes seen while a session ran may be yours, so they need --uncert
 	command.Flags().BoolVar(&options.Uncertain, "uncertain", false, "also take back changes that were seen while a session ran")
 	command.Flags().BoolVarP(&options.Force, "force", "f", false, "also on another branch, and over later changes that conflict")
 	addWorkspaceFlag(command)
+	addUndoAll(command, &options)
 	return command
 }
 
