@@ -95,7 +95,10 @@ func (s *Service) Call(ctx context.Context, call Call) Result {
 		}
 		r.beat()
 		r.noteRisks(&answer)
-		r.record(started, answer, err)
+		// A card that loads its diff is no call of the agent's.
+		if r.tool.audience != forCards || r.tool.effect != reads {
+			r.record(started, answer, err)
+		}
 	}
 	s.log.Debug("call", "tool", clip(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))
 	result := r.render(answer, err, d.ignored)
