@@ -1,0 +1,73 @@
+package packs
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+// Project is where frameworks are looked for: in Root, and then in each folder
+// above it up to Top. The zero Project has none.
+type Project struct{ Root, Top string }
+
+// rule holds for a project that has the file, if a part of it matches the pattern.
+type rule struct {
+	File    string `json:"file"`
+	Pattern string `json:"pattern"`
+
+	compiled *regexp.Regexp
+}
+
+func builtInRules(pack string) []rule {
+	gem := strings.ToLower(pack)
+	if gem != "rails" && gem != "hanami" {
+		return nil
+	}
+	pattern := `^[ \t]*gem[\s(]*['"]` + gem + `['"]`
+	return []rule{{File: "Gemfile", Pattern: pattern}, {File: "gems.rb", Pattern: pattern}}
+}
+
+func (r *rule) prepare() (err error) {
+	if !filepath.IsLocal(r.File) {
+		return fmt.Errorf(`"detect" needs a "file" within the project, not %q`, r.File)
+	}
+	if _, err = regexp.Compile(r.Pattern); err == nil {
+		r.compiled, err = regexp.Compile("(?m)" + r.Pattern)
+	}
+	if err != nil {
+		return fmt.Errorf(`the "pattern" of "detect": %w`, err)
+	}
+	return nil
+}
+
+// holds lets the nearest file of that name decide.
+func (r rule) holds(p Project) bool {
+	top, err := os.OpenRoot(p.Top)
+	if err != nil {
+		return false
+	}
+	defer top.Close()
+	for dir, err := filepath.Rel(p.Top, p.Root); err == nil && filepath.IsLocal(dir); dir = filepath.Dir(dir) {
+		name := filepath.Join(dir, r.File)
+		if _, err := top.Stat(name); err == nil {
+			return r.Pattern == "" || r.matches(top, name)
+		}
+		if dir == "." {
+			break
+		}
+	}
+	return false
+}
+
+func (r rule) matches(top *os.Root, name string) bool {
+	raw, _, err := textfile.ReadFile(top, name)
+	if err != nil {
+		return false
+	}
+	text, err := plain(raw)
+	return err == nil && r.compiled.MatchString(text)
+}

@@ -1,0 +1,114 @@
+package packs
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+	"unicode"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/agentic/agentic/internal/textfile"
+)
+
+const (
+	maxFile        = 4 << 20
+	maxBrackets    = 100_000 // bounds the parser's recursion
+	maxName        = 128
+	maxDescription = 1024
+)
+
+// readFile reads a regular file of a sensible size, and never waits on a FIFO.
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().Type()&^os.ModeIrregular != 0:
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > maxFile:
+		return nil, fmt.Errorf("it is over %d MiB", maxFile>>20)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, maxFile))
+}
+
+// plain returns text as UTF-8 with LF endings, however an editor saved it.
+func plain(raw []byte) (string, error) {
+	text, ok := textfile.Plain(raw)
+	if !ok {
+		return "", errors.New("it is not text")
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+}
+
+// decode reads JSON that may have comments and trailing commas, and returns it without them.
+func decode(raw []byte, into any) ([]byte, error) {
+	text, err := plain(raw)
+	switch {
+	case err != nil:
+		return nil, err
+	case strings.TrimSpace(text) == "":
+		return nil, errors.New("it is empty")
+	case strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets:
+		return nil, errors.New("it has too many lists and objects")
+	}
+	standard, err := hujson.Standardize([]byte(text + "\n"))
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	err = json.Unmarshal(standard, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		where, want := "it", "an object"
+		if wrong.Field != "" {
+			where = fmt.Sprintf("%q", wrong.Field)
+		}
+		switch wrong.Type.Kind() {
+		case reflect.String:
+			want = "a string"
+		case reflect.Bool:
+			want = "true or false"
+		}
+		err = fmt.Errorf("%s must be %s, but is of the type %s", where, want, wrong.Value)
+	}
+	return standard, err
+}
+
+// many is a list for which its only element may stand.
+type many[T any] []T
+
+func (m *many[T]) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte("[")) && string(data) != "null" {
+		data = fmt.Appendf(nil, "[%s]", data)
+	}
+	return json.Unmarshal(data, (*[]T)(m))
+}
+
+// loose is a string or a number, as versions are written.
+type loose string
+
+func (l *loose) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(l)) != nil {
+		*l = loose(data)
+	}
+	return nil
+}
+
+// oneLine makes text fit a listing, and marks a cut.
+func oneLine(text string, limit int) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	runes := []rune(strings.Join(words, " "))
+	if len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return string(runes)
+}

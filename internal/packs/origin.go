@@ -1,0 +1,93 @@
+package packs
+
+import (
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// origin is where a pack comes from.
+type origin struct {
+	address string // what Git is given; it may hold a password
+	shown   string
+	local   bool // address is a folder
+}
+
+func parseOrigin(source, dir, home string) (origin, error) {
+	folder := func(path string) (origin, error) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		return origin{address: filepath.Clean(path), shown: filepath.Clean(path), local: true}, nil
+	}
+	host, _, hasColon := strings.Cut(source, ":")
+	switch {
+	case strings.HasPrefix(source, "-") || strings.Contains(source, "::") && !strings.Contains(source, "["):
+		return origin{}, errors.New(`its "source" is not owner/repo, a Git URL or a folder`)
+	case strings.Contains(source, "://"):
+		address, err := url.Parse(source)
+		if err != nil {
+			return origin{}, errors.New(`its "source" is not a valid URL`)
+		}
+		if address.Scheme == "file" {
+			path := filepath.FromSlash(address.Path)
+			if drive := strings.TrimPrefix(path, `\`); filepath.VolumeName(drive) != "" {
+				path = drive
+			}
+			return folder(path)
+		}
+		address.User, address.RawQuery = nil, ""
+		return origin{address: source, shown: address.String()}, nil
+	case strings.HasPrefix(source, "~/"):
+		return folder(filepath.Join(home, source[2:]))
+	case filepath.IsAbs(source) || strings.HasPrefix(source, ".") || dir != "" && isFolder(filepath.Join(dir, source)):
+		return folder(source)
+	case hasColon && !strings.Contains(host, "/"):
+		return origin{address: source, shown: source}, nil
+	case regexp.MustCompile(`^[\w-]+/[\w.-]+$`).MatchString(source):
+		return origin{address: "https://github.com/" + strings.TrimSuffix(source, ".git") + ".git", shown: source}, nil
+	case regexp.MustCompile(`^[\w-]+(\.[\w-]+)+/.+/.+`).MatchString(source):
+		return origin{address: "https://" + source, shown: source}, nil
+	}
+	return folder(source)
+}
+
+// isPlainFolder holds for a folder that is no Git repository, and so is used where it lies.
+func (o origin) isPlainFolder() bool {
+	if !o.local || !isFolder(o.address) {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(o.address, ".git"))
+	bare := isFolder(filepath.Join(o.address, "objects")) && isFolder(filepath.Join(o.address, "refs"))
+	return err != nil && !bare
+}
+
+// scrub removes the address's credentials from a message.
+func (o origin) scrub(message string) string {
+	address, err := url.Parse(o.address)
+	if err != nil || address.User == nil && address.RawQuery == "" {
+		return message
+	}
+	secret, hasPassword := address.User.Password()
+	if !hasPassword && address.Scheme != "ssh" {
+		secret = address.User.Username()
+	}
+	return hide(strings.ReplaceAll(message, o.address, o.shown), secret, address.RawQuery)
+}
+
+func hide(text string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return text
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
