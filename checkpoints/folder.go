@@ -36,6 +36,8 @@ type Actor struct {
 	Progress  func(string) // may be nil
 	// Allow, if not nil, can refuse a change before any of it is made.
 	Allow func([]Change) error
+	// Show, if not nil, spells a path for an error, as for someone who works in a subfolder.
+	Show func(string) string
 }
 
 // The marks that every workspace has.
@@ -89,6 +91,9 @@ func (f *Folder) locked(ctx context.Context, actor Actor, work func(*txn) error)
 		return storeFailure(err)
 	}
 	defer func() { err = errors.Join(err, f.project.store.Unlock()) }()
+	if err := f.engine.mend(f.project, false); err != nil {
+		return err
+	}
 	return f.enter(ctx, actor, work)
 }
 
@@ -96,8 +101,7 @@ func (f *Folder) locked(ctx context.Context, actor Actor, work func(*txn) error)
 func (f *Folder) enter(ctx context.Context, actor Actor, work func(*txn) error) error {
 	root, err := os.OpenRoot(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fault.New(fault.NotFound, "the folder %s no longer exists", f.path).
-			Hint("Create it again, empty, and then restore a checkpoint into it.")
+		return Gone(f.path)
 	} else if err != nil {
 		return err
 	}
@@ -110,6 +114,20 @@ func (f *Folder) enter(ctx context.Context, actor Actor, work func(*txn) error) 
 		return err
 	}
 	return work(t)
+}
+
+// Gone is the error for a folder with checkpoints that has been moved or deleted.
+func Gone(path string) error {
+	return fault.New(fault.NotFound, "the folder %s no longer exists", path).
+		Hint("If it was moved, open it there. If it was deleted, the user can make it again, empty, and a checkpoint then restores into it.")
+}
+
+// show spells a path for the actor.
+func (t *txn) show(name string) string {
+	if t.actor.Show == nil {
+		return name
+	}
+	return t.actor.Show(name)
 }
 
 // reportWaiting tells progress every second until the returned function is called.

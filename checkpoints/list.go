@@ -96,11 +96,12 @@ func (t *txn) checkpoint(id string) (*state.Checkpoint, snapshot, error) {
 	if err != nil {
 		return nil, snapshot{}, err
 	}
-	if record == nil || record.Folder != t.path {
+	if record != nil && record.Folder != t.path {
+		return nil, snapshot{}, fault.New(fault.NotFound, "checkpoint %s belongs to another folder, %s", id, record.Folder).
+			Hint("Use it in a workspace of that folder.")
+	}
+	if record == nil {
 		failure := fault.New(fault.NotFound, "there is no checkpoint %q", id)
-		if record != nil {
-			failure = fault.New(fault.NotFound, "checkpoint %s belongs to another folder, %s", id, record.Folder)
-		}
 		newest, err := t.db.Checkpoints(t.path, time.Time{}, 5)
 		if err != nil {
 			return nil, snapshot{}, err

@@ -156,7 +156,7 @@ func (t *txn) narrow(wanted map[string]entry, left, paths []string, target snaps
 			return nil, err
 		}
 		if _, pinned := wanted[name]; then.kind == absent && there.kind == absent && !pinned {
-			return nil, fault.New(fault.NotFound, "%s is neither in the checkpoint nor on disk", name).
+			return nil, fault.New(fault.NotFound, "%s is neither in the checkpoint nor on disk", t.show(name)).
 				Hint("Name files or folders exactly; patterns are not expanded.")
 		}
 		if then.kind == absent && wanted[name].kind == absent {

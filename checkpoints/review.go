@@ -2,6 +2,7 @@ package checkpoints
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -78,6 +79,11 @@ func (t *txn) reviewBase(since string) (snapshot, time.Time, error) {
 		}
 		if mark != nil {
 			base, err := t.load(mark.Snapshot)
+			if errors.Is(err, objects.ErrDamaged) {
+				t.engine.log.Warn("a workspace's starting point is lost", "error", err)
+				err = fault.New(fault.IO, "the snapshot to compare with is gone from the state folder").
+					Hint("Compare with a later checkpoint, or open the folder again to start afresh.")
+			}
 			return base, mark.At, err
 		}
 	}

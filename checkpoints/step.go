@@ -132,7 +132,7 @@ func (t *txn) fit(changes []change) (fitted []change, kept []string, err error) 
 				return nil, nil, err
 			}
 			if stays != "" && c.to.kind != absent {
-				return nil, nil, fault.New(fault.Conflict, "%s must become a file, but the folder holds %s, which would be lost", c.path, stays).
+				return nil, nil, fault.New(fault.Conflict, "%s must become a file, but the folder holds %s, which would be lost", t.show(c.path), t.show(stays)).
 					Hint("Move that away, then try again.")
 			}
 			if stays != "" {
@@ -169,8 +169,8 @@ func (t *txn) fit(changes []change) (fitted []change, kept []string, err error) 
 			parent, after[dir], fitted = directory, directory, append(fitted, needed)
 		}
 		if parent != directory {
-			return nil, nil, fault.New(fault.Conflict, "%s cannot be written, because %s is not a readable folder", c.path, dir).
-				Hint("Move %s away or choose another path, then try again.", dir)
+			return nil, nil, fault.New(fault.Conflict, "%s cannot be written, because %s is not a readable folder", t.show(c.path), t.show(dir)).
+				Hint("Move %s away or choose another path, then try again.", t.show(dir))
 		}
 	}
 	fitted = slices.DeleteFunc(fitted, change.idle)

@@ -90,8 +90,10 @@ func (d *decoder) object(given map[string]any, into reflect.Value, prefix string
 	}
 	for i, a := range arguments {
 		value := values[i]
-		if value == nil && a.inline {
-			value = inlined(given, a.kind.Elem())
+		if list, isList := value.([]any); a.inline && (value == nil || a.required && isList && len(list) == 0) {
+			if one := inlined(given, a.kind.Elem()); one != nil {
+				value = one
+			}
 		}
 		// Hosts that must fill in every argument send "" for those they do not mean.
 		if value == nil || value == "" && (a.kind.Kind() != reflect.String || len(a.enum) > 0) {

@@ -143,6 +143,10 @@ func (r *request) noteRisks(answer *reply) {
 // planPaths spells the plan's paths as results do, so that a link or an absolute path names the same file.
 func (r *request) planPaths(given []string) ([]string, error) {
 	var paths []string
+	// One entry with commas may be a list sent as a string, or a name, so both readings count.
+	if len(given) == 1 && !strings.Contains(given[0], "{") && strings.Contains(given[0], ",") {
+		given = append(strings.FieldsFunc(strings.TrimSpace(given[0]), func(c rune) bool { return c == ',' }), given[0])
+	}
 	for _, name := range given {
 		if name = strings.TrimSpace(name); filepath.IsAbs(name) {
 			inner, err := r.ws.Covered(name)

@@ -78,7 +78,7 @@ type summarised interface{ summary() string }
 type varying interface{ effect() effect }
 
 func (r *request) actor() checkpoints.Actor {
-	return checkpoints.Actor{Workspace: r.ws.ID, Tool: r.tool.name, Summary: r.summary, Progress: r.call.Progress, Allow: r.withinPlan}
+	return checkpoints.Actor{Workspace: r.ws.ID, Tool: r.tool.name, Summary: r.summary, Progress: r.call.Progress, Allow: r.withinPlan, Show: r.ws.Show}
 }
 
 // Call runs a tool. Every caller takes this one path.

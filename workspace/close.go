@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agentic/agentic/checkpoints"
@@ -25,6 +24,9 @@ func (w *Workspace) Merge(ctx context.Context, actor checkpoints.Actor, dryRun b
 	if w.Mode != Worktree {
 		return checkpoints.Merged{}, fault.New(fault.InvalidArgument, "workspace %s is a checkout, so there is nothing to merge", w.ID).
 			Hint("Its changes are in %s already. Only a worktree merges.", w.Top)
+	}
+	if err := requireUnlinked(w.Source); err != nil {
+		return checkpoints.Merged{}, err
 	}
 	merged, err := w.Checkpoints.Merge(ctx, actor, w.Source, dryRun)
 	for i, conflict := range merged.Conflicts {
@@ -48,11 +50,14 @@ func (w *Workspace) Merge(ctx context.Context, actor checkpoints.Actor, dryRun b
 // The notes tell where things went.
 func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bool, stop func()) (notes []string, err error) {
 	if _, statErr := os.Lstat(w.Top); w.Mode != Worktree || errors.Is(statErr, fs.ErrNotExist) {
+		if err := w.requireIdle(); err != nil && !force && statErr == nil {
+			return nil, err
+		}
 		stop()
 		return nil, w.registry.forget(w)
 	}
 	if !force {
-		if err := cmp.Or(w.requireIdle(), w.requireMerged(ctx, actor)); err != nil {
+		if err := cmp.Or(w.requireIdle(), w.requireMerged(ctx, actor), w.requireNoneStranded(ctx)); err != nil {
 			return nil, err
 		}
 	}
@@ -71,17 +76,25 @@ func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bo
 			Hint("Use force to close the workspace and leave the folder where it is.")
 	}
 	if err != nil {
-		notes = append(notes, fmt.Sprintf("The folder stays at %s, because %s. `git worktree remove --force` deletes it.", w.Top, err))
+		notes = append(notes, fmt.Sprintf("The folder stays at %s and may hold work, because %s. Delete it once you have what you need.", w.Top, err))
+		return notes, errors.Join(w.registry.forget(w), w.registry.engine.Release(w.Checkpoints))
 	}
-	return notes, errors.Join(w.registry.forget(w), w.registry.engine.Release(w.Checkpoints))
+	// It may have been opened as a checkout too.
+	all, err := w.registry.All()
+	for _, other := range all {
+		if other.Top == w.Top {
+			err = errors.Join(err, w.registry.forget(other))
+		}
+	}
+	return notes, errors.Join(err, w.registry.engine.Release(w.Checkpoints))
 }
 
-// requireIdle fails while a command that closing would not end runs in the folder.
+// requireIdle fails while a command runs that closing would not end: any in a worktree, or a checkout's own.
 func (w *Workspace) requireIdle() error {
 	running, err := w.registry.db.Unfinished(w.Top)
 	for _, record := range running {
-		if record.PID != os.Getpid() || record.Workspace != w.ID {
-			return fault.New(fault.Conflict, "%q is still running in the worktree, under the server with process id %d", record.Description, record.PID).
+		if own := record.Workspace == w.ID; own && record.PID != os.Getpid() || !own && w.Mode == Worktree {
+			return fault.New(fault.Conflict, "%q is still running in the %s, under the server with process id %d", record.Description, w.Mode, record.PID).
 				Hint("End it first, or use force to close the workspace and leave the folder where it is.")
 		}
 	}
@@ -90,8 +103,11 @@ func (w *Workspace) requireIdle() error {
 
 func (w *Workspace) requireMerged(ctx context.Context, actor checkpoints.Actor) error {
 	merged, err := w.Checkpoints.Merge(ctx, actor, w.Source, true)
-	if err != nil {
+	if fault.CodeOf(err) == fault.Cancelled {
 		return err
+	} else if err != nil {
+		return fault.New(fault.CodeOf(err), "cannot tell whether the worktree's work is merged: %w", err).
+			Hint("Use force to close the workspace and keep the work.")
 	}
 	var names, reasons []string
 	for _, c := range merged.Conflicts {
@@ -110,15 +126,15 @@ func (w *Workspace) requireMerged(ctx context.Context, actor checkpoints.Actor) 
 		reasons = append(reasons, "changes ("+strings.Join(names, ", ")+")")
 	}
 	// Commits count as merged once a branch has them, or a merge has brought their files over.
-	args := []string{"rev-list", "--count", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes", w.record.Base}
+	args := []string{"HEAD", "--not", "--branches", "--tags", "--remotes", w.record.Base}
 	if merged.Commit != "" {
 		args = append(args, merged.Commit)
 	}
-	out, err := w.registry.git.Run(ctx, w.Top, args...)
+	commits, err := w.countCommits(ctx, w.Top, args...)
 	if err != nil {
 		return err
 	}
-	if commits, _ := strconv.Atoi(strings.TrimSpace(string(out))); commits > 0 {
+	if commits > 0 {
 		reasons = append(reasons, fmt.Sprintf("commits (%d)", commits))
 	}
 	if len(reasons) == 0 {
@@ -141,10 +157,21 @@ func (w *Workspace) preserve(ctx context.Context, actor checkpoints.Actor, unmer
 		}
 		notes = append(notes, fmt.Sprintf("Ignored and oversized files that were changed there (%d) are in %s.", len(strays), dir))
 	}
-	if !unmerged {
-		return notes, nil
-	}
 	branch := "agentic/" + w.ID
+	left, err := w.leftBehind(ctx)
+	if err != nil {
+		return notes, err
+	}
+	for i, commit := range left {
+		name := fmt.Sprintf("%s-%d", branch, i+1)
+		if _, err := w.registry.git.Run(ctx, w.Top, "update-ref", "refs/heads/"+name, commit); err != nil {
+			return notes, err
+		}
+		notes = append(notes, "Commits that a checkout left behind are on the branch "+name+".")
+	}
+	if !unmerged {
+		return notes, w.requireNestedPushed(ctx)
+	}
 	if err := w.saveBranch(ctx, branch); err != nil {
 		return notes, err
 	}
@@ -156,7 +183,7 @@ func (w *Workspace) preserve(ctx context.Context, actor checkpoints.Actor, unmer
 			return notes, fmt.Errorf("a branch cannot hold its nested repository %s", name)
 		}
 	}
-	return notes, err
+	return notes, cmp.Or(err, w.requireNestedPushed(ctx))
 }
 
 func (w *Workspace) saveBranch(ctx context.Context, branch string) (err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,8 +61,14 @@ func (r *Registry) Open(ctx context.Context, request Request) (*Opening, error) 
 		return nil, err
 	}
 	record.ID, record.Mode, record.Opened, record.Used = state.NewID("ws"), Checkout, time.Now(), time.Now()
+	if !r.db.Exists() {
+		// If the file was deleted under this server, no id that went into it could be found again.
+		if err := r.db.Close(); err != nil {
+			r.log.Warn("cannot close the deleted state", "error", err)
+		}
+	}
 	if err := r.expire(); err != nil {
-		return nil, err
+		r.log.Warn("cannot remove what has expired", "error", err)
 	}
 	opening := &Opening{}
 	if request.Mode == Worktree {
@@ -85,6 +90,9 @@ func (r *Registry) Open(ctx context.Context, request Request) (*Opening, error) 
 		opening.Git = true
 		if opening.Head, err = repo.Head(); err != nil {
 			opening.Notes = append(opening.Notes, err.Error()+".")
+		}
+		if !r.git.Installed() {
+			opening.Notes = append(opening.Notes, "The server's PATH has no git, so tracked files that match an ignore rule count as ignored: undo misses a command's changes to them.")
 		}
 	}
 	opening.Instructions = w.instructions(opening)
@@ -167,6 +175,11 @@ func (r *Registry) place(ctx context.Context, given string, roots []string) (rec
 	case hasGitPart(record.Root) || contains([]string{r.stateDir}, record.Root) || record.Root == r.configDir:
 		return record, fault.New(fault.Forbidden, "%s belongs to Git or to this server", record.Root).Hint("Open the project's folder instead.")
 	}
+	dir, err := os.Open(record.Root)
+	if err != nil {
+		return record, textfile.Classify(err, record.Root)
+	}
+	defer dir.Close()
 	// A home that is a repository of dotfiles is no project, and an ignored folder is no part of one.
 	if repo != nil && repo.Top != record.Root && contains(roots, repo.Top) && repo.Top != r.home {
 		if _, err := r.git.Run(ctx, record.Root, "check-ignore", "-q", "--no-index", "."); err != nil {
@@ -179,9 +192,6 @@ func (r *Registry) place(ctx context.Context, given string, roots []string) (rec
 // folder resolves a path. A relative one starts from the first place that has it:
 // the working directory, if that is allowed, and then each root.
 func (r *Registry) folder(given string, roots []string) (string, error) {
-	if address, err := url.Parse(given); err == nil && address.Scheme == "file" {
-		given = filepath.FromSlash(address.Path)
-	}
 	name, err := r.expand(given)
 	if err != nil || filepath.IsAbs(name) {
 		return realPath(name), err

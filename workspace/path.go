@@ -1,13 +1,19 @@
 package workspace
 
 import (
+	"errors"
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/textfile"
@@ -92,6 +98,13 @@ func relative(dir, abs string) (string, bool) {
 
 // expand takes the ways in which models spell a path.
 func (r *Registry) expand(name string) (string, error) {
+	if address, err := url.Parse(name); err == nil && address.Scheme == "file" && address.Path != "" {
+		name = filepath.FromSlash(address.Path)
+	}
+	// Results quote a name that text cannot carry, and that is then the only way to give it.
+	if plain, err := strconv.Unquote(name); err == nil && name[0] == '"' && (!utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl)) {
+		name = plain
+	}
 	switch {
 	case name == "":
 		return "", fault.New(fault.InvalidArgument, "the path is empty").Hint(`Give a path; "." is the folder itself.`)
@@ -119,10 +132,21 @@ func (w *Workspace) openRoot() (*os.Root, error) {
 	root, err := os.OpenRoot(w.Top)
 	if err == nil && w.prefix != "." {
 		defer root.Close()
-		inner, err := root.OpenRoot(w.prefix + "/.")
-		return inner, textfile.Classify(err, w.Root)
+		root, err = root.OpenRoot(w.prefix + "/.")
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, w.gone()
 	}
 	return root, textfile.Classify(err, w.Root)
+}
+
+// gone is the error for a root that has been moved or deleted.
+func (w *Workspace) gone() error {
+	if _, err := os.Stat(w.Top); err != nil {
+		return checkpoints.Gone(w.Top)
+	}
+	return fault.New(fault.NotFound, "the folder %s no longer exists", w.Root).
+		Hint("Restore the checkpoint from before it went, or open %s.", w.Top)
 }
 
 // inside returns the name, relative to Top, of a real place that the file tools may use.
@@ -234,6 +258,9 @@ func (w *Workspace) Dir(given string) (string, error) {
 		return "", fault.New(fault.OutsideRoot, "%s is outside the workspace %s", given, w.Top).Hint("Use a folder inside it.")
 	}
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		if _, err := os.Stat(w.Root); errors.Is(err, fs.ErrNotExist) {
+			return "", w.gone()
+		}
 		return "", fault.New(fault.NotFound, "there is no folder %s in %s", given, w.Root).Hint("Use a folder that exists, or leave it out.")
 	}
 	return abs, nil

@@ -91,6 +91,9 @@ func (r *Registry) Get(ctx context.Context, id string, hostRoots []string) (*Wor
 	if roots := r.roots(hostRoots); !contains(roots, record.Project) {
 		return nil, outsideRoots(record.Project, roots)
 	}
+	if err := requireUnlinked(record.Folder); err != nil {
+		return nil, err
+	}
 	if time.Since(record.Used) > time.Minute {
 		if err := r.db.UseWorkspace(id, time.Now()); err != nil {
 			// Reading must go on when the disk is full.
@@ -99,6 +102,15 @@ func (r *Registry) Get(ctx context.Context, id string, hostRoots []string) (*Wor
 	}
 	w := r.workspace(*record)
 	return w, w.Checkpoints.Settle(ctx)
+}
+
+// requireUnlinked fails if a folder's path, which was real when it was allowed, now leads somewhere else.
+func requireUnlinked(folder string) error {
+	if now, err := resolve(folder, folder, false); err != nil || now != folder {
+		return fault.New(fault.OutsideRoot, "%s has been replaced by a link since it was opened", folder).
+			Hint("Put the folder back, or open a new workspace where it is now.")
+	}
+	return nil
 }
 
 // List returns the open workspaces within the allowed roots, the newest first.

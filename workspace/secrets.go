@@ -99,7 +99,8 @@ func (w *Workspace) conceal(c *Content, given, abs string) error {
 	return nil
 }
 
-// Patch renders a change with its secrets concealed. With shown, paths are relative to Root.
+// Patch renders a change with its secrets concealed. With shown, it makes file's paths
+// relative to Root; those in the patch stay relative to Top, where git apply looks for them.
 // Without raw, text that is not UTF-8 is decoded, and kept out of the patch.
 func (w *Workspace) Patch(file *checkpoints.FileDiff, shown, raw bool) checkpoints.Patch {
 	found := policy.NotSecret
@@ -111,6 +112,7 @@ func (w *Workspace) Patch(file *checkpoints.FileDiff, shown, raw bool) checkpoin
 	if file.OldPath != "" {
 		found = max(found, w.Secrecy(file.OldPath, nil))
 	}
+	fromTop := *file
 	if shown {
 		if file.Path = w.Show(file.Path); file.OldPath != "" {
 			file.OldPath = w.Show(file.OldPath)
@@ -118,7 +120,7 @@ func (w *Workspace) Patch(file *checkpoints.FileDiff, shown, raw bool) checkpoin
 	}
 	switch {
 	case found == policy.NotSecret || bytes.Equal(file.Old.Data, file.New.Data):
-		return file.Patch(!raw)
+		return fromTop.Patch(!raw)
 	case found == policy.Credential:
 		return checkpoints.Patch{Remark: "secret, so withheld"}
 	}

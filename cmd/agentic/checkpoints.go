@@ -104,7 +104,12 @@ func (d *desk) restore(id string, given []string, force bool) error {
 	} else {
 		d.print("Restored %s:", id)
 		d.changes(restored.Changes)
-		d.tell("To take it back: agentic undo")
+		if d.named == "" {
+			d.tell("To take it back: agentic undo")
+		} else {
+			// With --workspace, undo takes only that workspace's steps, and this one is the person's.
+			d.tell("To take it back: agentic checkpoints restore %s%s", restored.Checkpoint, d.workspaceFlag())
+		}
 	}
 	d.tellFiles("Left as they are (ignored, over 32 MiB or unreadable)", restored.Left)
 	if restored.Off != "" {

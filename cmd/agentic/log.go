@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/workspace"
 )
 
 func logCommand() *cobra.Command {
@@ -43,12 +46,46 @@ func noLimit(limit int) int {
 	return limit
 }
 
+// calls returns the newest calls, with the steps that no call reported: those of a
+// session that ended unpolled, and of a command whose server was killed.
+func (d *desk) calls(w *workspace.Workspace, limit int) ([]state.Call, error) {
+	calls, err := d.db.Calls(w.Top, d.named, noLimit(limit))
+	if err != nil {
+		return nil, err
+	}
+	steps, err := w.Checkpoints.List(noLimit(limit))
+	if err != nil {
+		return nil, err
+	}
+	reported := map[string]bool{}
+	for _, call := range calls {
+		reported[call.Checkpoint] = true
+	}
+	for _, step := range steps {
+		if step.Status != state.Uncertain || reported[step.ID] || len(step.Changes) == 0 || d.named != "" && d.named != step.Workspace {
+			continue
+		}
+		place := slices.IndexFunc(calls, func(call state.Call) bool { return call.At.Before(step.Created) })
+		if place < 0 {
+			place = len(calls)
+		}
+		calls = slices.Insert(calls, place, state.Call{
+			Workspace: step.Workspace, At: step.Created, Tool: step.Tool, Summary: step.Description, Outcome: "uncertain",
+			Checkpoint: step.ID, Changed: strings.Join(paths(step.Changes), "\x00"),
+		})
+	}
+	if limit > 0 {
+		calls = calls[:min(len(calls), limit)]
+	}
+	return calls, nil
+}
+
 func (d *desk) log(limit int, asJSON bool) error {
 	w, err := d.workspace()
 	if err != nil {
 		return err
 	}
-	calls, err := d.db.Calls(w.Top, d.named, noLimit(limit))
+	calls, err := d.calls(w, limit)
 	if err != nil {
 		return err
 	}

@@ -44,12 +44,24 @@ func (d *desk) undo(options checkpoints.UndoOptions) error {
 		return fault.New(fault.NotFound, "there is nothing to undo in %s", w.Top)
 	}
 	about := undone.Of.Tool + " " + brief(undone.Of.Description)
+	if undone.Checkpoint == "" {
+		return fault.New(fault.TooLarge, "cannot undo %s: it changed only files that are over 32 MiB or unreadable: %s", strings.TrimSpace(about), joinSome(undone.Left, 20)).
+			Hint("Run undo again to take back the step before it.")
+	}
 	d.print("Undid %s, from %s:", strings.TrimSpace(about), clock(undone.Of.Created))
 	d.changes(undone.Changes)
 	d.tellFiles("Merged with later changes", undone.Combined)
 	d.tellFiles("Left as they are (over 32 MiB or unreadable)", undone.Left)
 	if undone.Checkpoint != "" {
-		d.tell("To redo: agentic checkpoints restore %s", undone.Checkpoint)
+		d.tell("To redo: agentic checkpoints restore %s%s", undone.Checkpoint, d.workspaceFlag())
 	}
 	return d.logStep(w.Top, "undo", about, undone.Step)
+}
+
+// workspaceFlag repeats --workspace in a command that is suggested.
+func (d *desk) workspaceFlag() string {
+	if d.named == "" {
+		return ""
+	}
+	return " --workspace " + d.named
 }

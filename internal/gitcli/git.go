@@ -158,3 +158,9 @@ func (f *failure) Error() string {
 }
 
 func (f *failure) Unwrap() error { return f.cause }
+
+// Installed reports whether the git program can be found.
+func (g Git) Installed() bool {
+	_, err := g.program()
+	return err == nil
+}
