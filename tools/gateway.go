@@ -109,7 +109,7 @@ func gatewayCatalogue(s *Service, caller Caller) string {
 
 // access holds a call to the rules that depend on its target.
 func (r *request) access() gateway.Access {
-	access := gateway.Access{Scope: r.call.Caller.Scope, Progress: r.call.Progress}
+	access := gateway.Access{Scope: r.call.Caller.Scope, Progress: r.call.Progress, BeyondScope: func() { r.outOfScope = true }}
 	if r.ws != nil {
 		access.Owner = r.ws.ID
 	}

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -56,7 +57,7 @@ func TestNoToolChangesAnythingWithoutAPlan(t *testing.T) {
 		for _, tool := range catalogue() {
 			every = append(every, "+"+tool.name)
 		}
-		s, project := newService(t, "AGENTIC_STRICT_PVDL=1", "AGENTIC_SANDBOX="+sandbox, "AGENTIC_TOOLS="+strings.Join(every, ","))
+		s, project := newService(t, otherServer(t), "AGENTIC_STRICT_PVDL=1", "AGENTIC_SANDBOX="+sandbox, "AGENTIC_TOOLS="+strings.Join(every, ","))
 		sh(t, project, "echo 1 >a.txt; mkdir sub; echo b >sub/b.txt; git init -q; git add .; git -c user.name=T -c user.email=t@example.com commit -qm start")
 		opened := call(t, s, "open_workspace", map[string]any{"path": project, "mode": "worktree"}).Facts
 		id, root := opened["workspaceId"], opened["root"].(string)
@@ -73,6 +74,8 @@ func TestNoToolChangesAnythingWithoutAPlan(t *testing.T) {
 			"write_stdin":        {{"sessionId": session, "chars": damage + "; exit\n", "yieldTimeMs": 45000}},
 			"checkpoint_restore": {{"id": saved}},
 			"worktree_merge":     {{}},
+			"use_tool":           {{"toolName": "change"}},
+			"gateway_query":      {{"action": "call", "server": "other", "tool": "change"}},
 			"card_revert":        {{"id": review, "file": 1}},
 			"card_undo":          {{"id": review}},
 		}
@@ -86,7 +89,8 @@ func TestNoToolChangesAnythingWithoutAPlan(t *testing.T) {
 			}
 			for _, args := range attempts[tool.name] {
 				args["workspaceId"] = id
-				r := call(t, s, tool.name, args)
+				raw, _ := json.Marshal(args)
+				r := s.Call(t.Context(), Call{Name: tool.name, Arguments: raw, Caller: Caller{Cards: true, command: true}})
 				refused := slices.Contains([]any{fault.PlanRequired, fault.UnknownSession}, r.Facts["error"])
 				if ran := s.workspaces.Sandbox().On && strings.Contains(r.Text, "tried"); !refused && !ran {
 					t.Errorf("sandbox %s: %s %v was neither refused nor confined:\n%s", sandbox, tool.name, args, r.Text)

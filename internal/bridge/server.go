@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -129,7 +130,7 @@ func errTooLarge() error {
 }
 
 // answer ignores failed writes: the client is gone, which the reader notices.
-func (s *Server) answer(ctx context.Context, conn net.Conn, line []byte) {
+func (s *Server) answer(ctx context.Context, conn io.Writer, line []byte) {
 	var request Request
 	if err := json.Unmarshal(line, &request); err != nil {
 		_ = writeLine(conn, Failure(fault.New(fault.InvalidArgument, "a request is one line of JSON with capability, tool and arguments")))

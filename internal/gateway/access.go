@@ -16,6 +16,8 @@ type Access struct {
 	Owner string
 	// MayChange, if not nil, is asked before a tool runs that is not marked read-only.
 	MayChange func() error
+	// BeyondScope, if not nil, is told of a refusal that a wider scope would lift.
+	BeyondScope func()
 	// Progress, if not nil, is told what a slow call is doing.
 	Progress func(message string)
 }
@@ -49,13 +51,17 @@ func (a Access) permit(s *server, t *tool, arguments map[string]any) error {
 }
 
 func (a Access) refuse(s *server, t *tool) error {
-	switch {
-	case a.guest():
-		return fault.New(fault.Forbidden, "%s is not open to guests", t.Name).Hint("Ask the user for a token with the scope %q.", policy.ScopeAgentic)
-	case slices.Contains(s.blacklist, t.Name):
+	if slices.Contains(s.blacklist, t.Name) {
 		return fault.New(fault.Forbidden, "the user has turned off %s of the server %s", t.Name, s.name).Hint("Do without it, or ask the user.")
 	}
-	return fault.New(fault.Forbidden, "%s is not marked read-only, and so is beyond the scope %q", t.Name, a.Scope).
+	if a.BeyondScope != nil {
+		a.BeyondScope()
+	}
+	why := "marked read-only"
+	if a.guest() {
+		why = "open to guests"
+	}
+	return fault.New(fault.Forbidden, "%s is not %s, and so is beyond the scope %q", t.Name, why, a.Scope).
 		Hint("Ask the user for a token with the scope %q.", policy.ScopeAgentic)
 }
 

@@ -13,8 +13,12 @@ import (
 // checkArguments leaves the check to the server if its schema cannot be applied here.
 func checkArguments(t *tool, arguments map[string]any) error {
 	var schema jsonschema.Schema
-	var tree, rounded any
-	if json.Unmarshal(t.InputSchema, &schema) != nil || json.Unmarshal(t.InputSchema, &tree) != nil || mayLoop(tree, tree) {
+	var tree map[string]any
+	if json.Unmarshal(t.InputSchema, &tree) != nil || tree == nil || mayLoop(tree, tree) {
+		return nil
+	}
+	excuseDefaults(tree)
+	if encoded, err := json.Marshal(tree); err != nil || json.Unmarshal(encoded, &schema) != nil {
 		return nil
 	}
 	const draft7 = "http://json-schema.org/draft-07/schema#"
@@ -26,6 +30,7 @@ func checkArguments(t *tool, arguments map[string]any) error {
 		return nil
 	}
 	// The validator takes an exact number for a string, so it gets a rounded copy.
+	var rounded any
 	if encoded, err := json.Marshal(arguments); err != nil || json.Unmarshal(encoded, &rounded) != nil {
 		return nil
 	}
@@ -35,6 +40,29 @@ func checkArguments(t *tool, arguments map[string]any) error {
 	text := strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".").Replace(err.Error())
 	return fault.New(fault.InvalidArgument, "the parameters do not fit %s: %s", t.Name, clip(text, 600)).
 		Hint("Its schema: %s", oneLine(string(t.InputSchema), 1500))
+}
+
+// excuseDefaults makes a parameter with a default optional. Servers built on Zod list it as required, yet fill it in.
+func excuseDefaults(at any) {
+	switch at := at.(type) {
+	case []any:
+		for _, inner := range at {
+			excuseDefaults(inner)
+		}
+	case map[string]any:
+		properties, _ := at["properties"].(map[string]any)
+		if required, ok := at["required"].([]any); ok {
+			at["required"] = slices.DeleteFunc(required, func(name any) bool {
+				key, _ := name.(string)
+				property, _ := properties[key].(map[string]any)
+				_, hasDefault := property["default"]
+				return hasDefault
+			})
+		}
+		for _, inner := range at {
+			excuseDefaults(inner)
+		}
+	}
 }
 
 // mayLoop reports a reference that leads straight to another, without entering a

@@ -23,7 +23,10 @@ import (
 	"github.com/agentic/agentic/policy"
 )
 
-const lockPoll = 10 * time.Millisecond
+const (
+	lockPoll    = 10 * time.Millisecond
+	addressFile = "address.json"
+)
 
 // Daemon is the process that keeps one file's servers connected between commands.
 //
@@ -67,14 +70,17 @@ func (d *Daemon) Client(ctx context.Context, start *exec.Cmd) (client *bridge.Cl
 			return nil, nil, err
 		}
 		if free {
+			// One that was killed left its socket. If this fails, so much stays in the temporary folder.
+			if stale := d.published(); stale != nil && os.Remove(stale.Address) == nil {
+				_ = os.Remove(filepath.Dir(stale.Address))
+			}
 			if warnings, err = d.spawn(ctx, start); err != nil {
 				return nil, nil, err
 			}
 			start = nil
 		}
 		// A daemon without an address is on its way out, or is making a new socket.
-		client = new(bridge.Client)
-		if raw, err := os.ReadFile(d.path("address.json")); err == nil && json.Unmarshal(raw, client) == nil {
+		if client = d.published(); client != nil {
 			if _, err := os.Lstat(client.Address); err == nil {
 				return client, warnings, nil
 			}
@@ -85,6 +91,14 @@ func (d *Daemon) Client(ctx context.Context, start *exec.Cmd) (client *bridge.Cl
 		case <-time.After(lockPoll):
 		}
 	}
+}
+
+func (d *Daemon) published() *bridge.Client {
+	client := new(bridge.Client)
+	if raw, err := os.ReadFile(d.path(addressFile)); err != nil || json.Unmarshal(raw, client) != nil {
+		return nil
+	}
+	return client
 }
 
 // spawn returns once the daemon has written the line that says how its start went.
@@ -174,7 +188,7 @@ func (r *running) listen() (*bridge.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := writePrivate(r.path("address.json"), bridge.Client{Address: server.Address(), Capability: r.credential}); err != nil {
+	if err := writePrivate(r.path(addressFile), bridge.Client{Address: server.Address(), Capability: r.credential}); err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
 	return server, nil
@@ -187,12 +201,11 @@ func (r *running) serve(ctx context.Context, server *bridge.Server) error {
 	for {
 		select {
 		case <-ctx.Done():
-			return errors.Join(os.Remove(r.path("address.json")), server.Close())
+			return errors.Join(os.Remove(r.path(addressFile)), server.Close())
 		case <-watch.C:
 		}
-		var published bridge.Client
-		raw, err := os.ReadFile(r.path("address.json"))
-		if errors.Is(err, os.ErrNotExist) || json.Unmarshal(raw, &published) == nil && published.Capability != r.credential {
+		_, err := os.Stat(r.path(addressFile))
+		if now := r.published(); errors.Is(err, os.ErrNotExist) || now != nil && now.Capability != r.credential {
 			return server.Close()
 		}
 		if !server.Reachable() {

@@ -26,8 +26,6 @@ type Options struct {
 	// Skills returns the skills in the Config's folders. If it is nil, no skill is offered, not even a prompt.
 	Skills func() []Skill
 	Log    *slog.Logger
-
-	idle time.Duration // after which a session closes
 }
 
 // childEnviron also leaves out a command's way back to its server.
@@ -45,6 +43,7 @@ type Gateway struct {
 
 	mu       sync.Mutex // guards changes to list, and what follows
 	sessions map[sessionKey]*session
+	idle     time.Duration // after which a session closes
 	closed   bool
 	closing  sync.WaitGroup
 }
@@ -65,10 +64,7 @@ type upstream struct {
 
 // New returns a gateway that has started nothing and read nothing.
 func New(c *Config, options Options) *Gateway {
-	if options.idle == 0 {
-		options.idle = 30 * time.Minute
-	}
-	g := &Gateway{options: options, sessions: map[sessionKey]*session{}}
+	g := &Gateway{options: options, idle: idleMinutes * time.Minute, sessions: map[sessionKey]*session{}}
 	g.list.Store(new([]*server))
 	g.reload(c)
 	return g

@@ -15,6 +15,7 @@ import (
 const (
 	globalClient = "global"
 	maxSessions  = 64
+	idleMinutes  = 30
 )
 
 type sessionKey struct{ owner, id string }
@@ -69,7 +70,7 @@ func (g *Gateway) session(access Access, id string) (Session, error) {
 		}
 		ids = append(ids, one.ID)
 	}
-	return Session{}, fault.New(fault.UnknownSession, "there is no session %q; one closes after %s without use", clip(id, 100), g.options.idle).
+	return Session{}, fault.New(fault.UnknownSession, "there is no session %q; one closes after %d minutes without use", clip(id, 100), idleMinutes).
 		Hint("Create it, or use one of: %s.", some(ids, 1000))
 }
 
@@ -117,11 +118,7 @@ func (g *Gateway) addSession(access Access, s *server, client string) (id string
 		return "", false, fault.New(fault.TooMany, "%d sessions are open", maxSessions).Hint("Close one first.")
 	}
 	one := &session{server: s.name, client: client, used: time.Now()}
-	one.timer = time.AfterFunc(g.options.idle, func() {
-		g.dropSession(key, func(found *session) bool {
-			return found == one && one.busy == 0 && time.Since(one.used) >= g.options.idle
-		})
-	})
+	one.timer = time.AfterFunc(g.idle, func() { g.expire(key, one) })
 	g.sessions[key] = one
 	return key.id, true, nil
 }
@@ -138,7 +135,7 @@ func (g *Gateway) enter(access Access, s *server, id string) (c *connection, use
 				g.mu.Lock()
 				defer g.mu.Unlock()
 				if one.busy, one.used = one.busy-1, time.Now(); g.sessions[key] == one {
-					one.timer.Reset(g.options.idle)
+					one.timer.Reset(g.idle)
 				}
 			}, nil
 		}
@@ -152,6 +149,12 @@ func (g *Gateway) enter(access Access, s *server, id string) (c *connection, use
 		err = fault.New(fault.InvalidArgument, "%s is a session of the server %s, not of %s", id, other.Server, s.name)
 	}
 	return nil, "", nil, err
+}
+
+func (g *Gateway) expire(key sessionKey, one *session) {
+	g.dropSession(key, func(found *session) bool {
+		return found == one && one.busy == 0 && time.Since(one.used) >= g.idle
+	})
 }
 
 // dropSession closes a session, if it is there and due, and waits.
