@@ -98,6 +98,7 @@ type project struct {
 	store    *objects.Store
 	listings map[objects.Hash]*listing
 	upkeep   upkeep
+	mended   bool
 }
 
 // project needs e.mu.

@@ -125,35 +125,3 @@ func (t *txn) head() gitcli.Head {
 	}
 	return gitcli.Head{}
 }
-
-// sync makes the last snapshot survive a power cut.
-func (t *txn) sync() error {
-	var hashes []objects.Hash
-	var nodes []*node
-	var gather func(*node)
-	gather = func(n *node) {
-		if n.synced {
-			return
-		}
-		nodes, hashes = append(nodes, n), append(hashes, n.hash)
-		if !n.meta.IsZero() {
-			hashes = append(hashes, n.meta)
-		}
-		for _, e := range n.files {
-			if e.isBlob() {
-				hashes = append(hashes, e.hash)
-			}
-		}
-		for _, child := range n.dirs {
-			gather(child)
-		}
-	}
-	gather(t.shadow)
-	if err := t.store.Sync(t.last.commit, hashes); err != nil {
-		return storeFailure(err)
-	}
-	for _, n := range nodes {
-		n.synced = true
-	}
-	return nil
-}

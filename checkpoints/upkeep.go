@@ -88,6 +88,9 @@ func (e *Engine) collect(ctx context.Context, p *project, thorough bool) (result
 	}
 	defer func() { err = errors.Join(err, p.store.Unlock()) }()
 	p.upkeep.steps = 0
+	if err := e.mend(p, true); err != nil {
+		return result, err
+	}
 	result = Collected{Project: p.source, Store: p.store.Dir()}
 	if result.Expired, err = e.db.ExpireCheckpoints(p.source, time.Now().Add(-keepFor), keepCount); err != nil {
 		return result, err

@@ -59,6 +59,7 @@ func (b *Batch) put(hash Hash, kind Type, data []byte) error {
 	if !b.packed {
 		b.mu.Lock()
 		delete(b.store.synced, hash)
+		delete(b.store.bundled, hash)
 		b.mu.Unlock()
 		return b.store.writeLoose(hash, kind, data)
 	}

@@ -60,6 +60,7 @@ func (s *Store) Collect(ctx context.Context, commits, blobs []Hash, thorough boo
 	}
 	s.scanned = false
 	clear(s.synced)
+	clear(s.bundled)
 	return removeAll(append([]string{s.path("objects", "info", "commit-graph")}, dead...))
 }
 

@@ -3,7 +3,8 @@
 // A process may be killed at any moment, so every file appears by rename, an
 // object is written before whatever refers to it, a pack before its index, and
 // removal goes in the opposite order. Packs are synced to disk when written,
-// loose objects only by Sync. All use happens between Lock and Unlock.
+// loose objects only by Sync or through a Bundle.
+// All use happens between Lock and Unlock.
 package objects
 
 import (
@@ -67,11 +68,12 @@ type Store struct {
 	scanned bool // packs is current; another process may change them between locks
 	packs   []*pack
 	synced  map[Hash]bool
+	bundled map[Hash]bool
 }
 
 // At returns the store in dir. The first Lock creates it.
 func At(dir string) *Store {
-	return &Store{dir: dir, turn: make(chan struct{}, 1), file: flock.New(dir + ".lock"), synced: map[Hash]bool{}}
+	return &Store{dir: dir, turn: make(chan struct{}, 1), file: flock.New(dir + ".lock"), synced: map[Hash]bool{}, bundled: map[Hash]bool{}}
 }
 
 // Dir returns the store's folder.
