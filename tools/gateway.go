@@ -2,7 +2,6 @@ package tools
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -148,21 +147,9 @@ func useTool(r *request, args useArgs) (reply, error) {
 	} else if err != nil {
 		return reply{}, err
 	}
-	var result struct {
-		IsError bool
-		Content []struct {
-			Type, Text string
-			Resource   struct{ Text string }
-		}
-		StructuredContent json.RawMessage
-	}
-	_ = json.Unmarshal(raw, &result) // it is passed on whatever its shape
-	var parts []string
-	for _, item := range result.Content {
-		parts = append(parts, cmp.Or(item.Text, item.Resource.Text, "["+item.Type+"]"))
-	}
-	answer := reply{raw: raw, body: clip(cmp.Or(strings.Join(parts, "\n"), string(result.StructuredContent)), maxBody)}
-	if result.IsError {
+	text, failed := gateway.Summarise(raw)
+	answer := reply{raw: raw, body: clip(text, maxBody)}
+	if failed {
 		answer.outcome = "failed"
 	}
 	return answer, nil

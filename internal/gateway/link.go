@@ -132,7 +132,11 @@ func (l *link) request(ctx context.Context, method string, params map[string]any
 		alive = func() { timer.Reset(patience) }
 	}
 	sent := make(chan error, 1)
-	go func() { sent <- l.transport.send(ctx, m) }()
+	if _, brief := l.transport.(*stdio); brief {
+		sent <- l.transport.send(ctx, m)
+	} else {
+		go func() { sent <- l.transport.send(ctx, m) }()
+	}
 	return l.await(ctx, m, w, sent, func(text string) {
 		if alive(); progress != nil {
 			progress(text)
@@ -202,7 +206,7 @@ func (l *link) tell(m *message) {
 // receive takes a message from the server, and reports whether data was one.
 func (l *link) receive(data []byte) bool {
 	m := new(message)
-	if json.Unmarshal(data, m) != nil || m.Method == "" && m.ID == nil {
+	if decodeQuickly(data, m) != nil || m.Method == "" && m.ID == nil {
 		return false
 	}
 	switch {

@@ -24,7 +24,7 @@ const grace = time.Second
 type stdio struct {
 	link   *link
 	input  *os.File
-	queue  chan []byte
+	turn   chan struct{} // to write
 	exited chan struct{}
 	// stop ends the child and all that it started.
 	stop func()
@@ -53,7 +53,7 @@ func startStdio(l *link, e *entry, environ []string, output *tail) (transport, e
 	command := exec.Command(path, e.Args...)
 	command.Dir, command.Env = e.Dir, append([]string{}, environ...)
 	command.Stdin, command.Stdout, command.Stderr = theirs[0], theirs[1], theirs[2]
-	s := &stdio{link: l, input: ours[0], queue: make(chan []byte, 16), exited: make(chan struct{})}
+	s := &stdio{link: l, input: ours[0], turn: make(chan struct{}, 1), exited: make(chan struct{})}
 	if s.stop, err = launch(command, s.exited); err != nil {
 		closeAll(ours[:])
 		return nil, err
@@ -61,7 +61,6 @@ func startStdio(l *link, e *entry, environ []string, output *tail) (transport, e
 	var readers sync.WaitGroup
 	readers.Go(func() { s.read(ours[1], output) })
 	readers.Go(func() { output.follow(ours[2]) })
-	go s.write()
 	go func() {
 		err := command.Wait()
 		close(s.exited)
@@ -149,29 +148,31 @@ func splitLines() bufio.SplitFunc {
 	}
 }
 
-// write keeps callers from blocking on a server that does not read.
-func (s *stdio) write() {
-	for {
-		select {
-		case line := <-s.queue:
-			_, _ = s.input.Write(line) // its exit or its silence reports a failure
-		case <-s.link.life.Done():
-			return
-		}
-	}
-}
-
+// send writes on the caller's goroutine, since each hand-over adds to a warm call.
 func (s *stdio) send(ctx context.Context, m *message) error {
 	line, err := encode(m)
-	if err != nil || ctx.Err() != nil {
-		return errors.Join(err, ctx.Err())
+	if err != nil {
+		return err
 	}
 	select {
-	case s.queue <- append(line, '\n'):
-		return nil
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	// Half a message cannot be taken back, so a write that outlasts its caller ends the link.
+	written := make(chan struct{})
+	defer close(written)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-written:
+		case <-time.After(grace):
+			s.link.fail(errors.New("it does not read its input"))
+			closeAll([]*os.File{s.input})
+		}
+	})()
+	_, _ = s.input.Write(append(line, '\n')) // its exit or its silence says more of a failure
+	return nil
 }
 
 func (s *stdio) close() {

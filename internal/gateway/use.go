@@ -207,8 +207,3 @@ func (s *server) call(ctx context.Context, access Access, c *connection, name st
 		return result, nil
 	}
 }
-
-func asksForInput(result json.RawMessage) bool {
-	var head struct{ ResultType string }
-	return json.Unmarshal(result, &head) == nil && head.ResultType == "input_required"
-}
