@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -47,7 +48,7 @@ func (r *request) render(answer reply, err error, ignored []string) Result {
 	result := Result{Facts: answer.facts, Images: answer.images, IsError: err != nil}
 	if answer.raw != nil && err == nil {
 		var passed struct{ IsError bool }
-		failed := json.Unmarshal(answer.raw, &passed) == nil && passed.IsError
+		failed := bytes.Contains(answer.raw, []byte(`"isError"`)) && json.Unmarshal(answer.raw, &passed) == nil && passed.IsError
 		return Result{Text: answer.body, Images: answer.images, Raw: answer.raw, IsError: failed}
 	}
 	if result.Facts == nil {
