@@ -96,7 +96,7 @@ func (r *Registry) Open(ctx context.Context, request Request) (*Opening, error) 
 		}
 	}
 	opening.Instructions = w.instructions(opening)
-	opening.Skills, opening.Skipped = w.skills()
+	w.offerSkills(ctx, opening)
 	return opening, nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/packs"
 	"github.com/agentic/agentic/internal/sandbox"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/internal/tree"
@@ -42,6 +43,7 @@ type Registry struct {
 	git     gitcli.Git
 	log     *slog.Logger
 	sandbox *sandbox.Sandbox
+	packs   *packs.Library
 	// The user's home and the server's own folders, with links resolved.
 	home, stateDir, configDir, worktreeRoot string
 
@@ -64,6 +66,8 @@ func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger, environ func
 		Off: cfg.Sandbox == config.SandboxOff, Home: cfg.Home, Environ: r.git.Environ, Login: environ,
 		Hidden: []string{r.stateDir, r.configDir}, Write: cfg.SandboxWrite, Reveal: cfg.SandboxRead, Network: cfg.SandboxNetwork,
 	})
+	// Clones need the user's credentials and network, so their git is not confined.
+	r.packs = packs.New(cfg, gitcli.Git{Environ: r.git.Environ})
 	r.git.Start = r.startGit
 	options := tree.Options{Git: r.git, Home: cfg.Home, Exclude: []string{r.stateDir, r.configDir, r.worktreeRoot}}
 	r.engine = checkpoints.New(db, r.stateDir, options, log)
@@ -74,7 +78,10 @@ func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger, environ func
 func (r *Registry) Home() string { return r.home }
 
 // Shutdown ends background work. Workspaces stay open for the next start.
-func (r *Registry) Shutdown() error { return errors.Join(r.engine.Close(), r.sandbox.Close()) }
+func (r *Registry) Shutdown() error {
+	r.packs.Close()
+	return errors.Join(r.engine.Close(), r.sandbox.Close())
+}
 
 // Get returns the workspace with that id, having finished whatever a crash left half done in it.
 func (r *Registry) Get(ctx context.Context, id string, hostRoots []string) (*Workspace, error) {

@@ -27,7 +27,7 @@ func (w *Workspace) Confinement(readOnly bool) (*sandbox.Profile, error) {
 		}
 	}
 	return w.registry.sandbox.Profile(sandbox.Request{
-		Writable: w.registry.writable(w.Top), ReadOnly: readOnly, Readable: []string{w.OutputDir()},
+		Writable: w.registry.writable(w.Top), ReadOnly: readOnly, Readable: append(w.registry.packFolders(), w.OutputDir()),
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 // clone fills an empty folder with the files of a pack, and returns their commit.
 // The address is never stored, since it may hold a password.
+// The git program does it: linking go-git's transports takes the idle server over 20 MB.
 func (c cache) clone(ctx context.Context, e *entry, dir string) (string, error) {
 	git := func(args ...string) (string, error) {
 		out, err := c.git.Run(ctx, dir, append([]string{"-c", "core.autocrlf=false"}, args...)...)

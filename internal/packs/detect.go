@@ -14,6 +14,17 @@ import (
 // above it up to Top. The zero Project has none.
 type Project struct{ Root, Top string }
 
+// Levels returns those folders relative to Top, the nearest first.
+func (p Project) Levels() (levels []string) {
+	if p.Top == "" {
+		return nil
+	}
+	for dir, err := filepath.Rel(p.Top, p.Root); err == nil && dir != "." && filepath.IsLocal(dir); dir = filepath.Dir(dir) {
+		levels = append(levels, dir)
+	}
+	return append(levels, ".")
+}
+
 // rule holds for a project that has the file, if a part of it matches the pattern.
 type rule struct {
 	File    string `json:"file"`
@@ -51,13 +62,10 @@ func (r rule) holds(p Project) bool {
 		return false
 	}
 	defer top.Close()
-	for dir, err := filepath.Rel(p.Top, p.Root); err == nil && filepath.IsLocal(dir); dir = filepath.Dir(dir) {
+	for _, dir := range p.Levels() {
 		name := filepath.Join(dir, r.File)
 		if _, err := top.Stat(name); err == nil {
 			return r.Pattern == "" || r.matches(top, name)
-		}
-		if dir == "." {
-			break
 		}
 	}
 	return false
