@@ -137,14 +137,8 @@ func Load(environ []string, flags map[string]string) (Config, error) {
 
 	fromFlags := layer{origin: "the command line", values: texts(flags)}
 	fromEnv := layer{origin: "the environment", values: texts(env)}
-	defaults := layer{origin: "the default", values: map[string]value{}}
 	table := settings()
-	for _, s := range table {
-		defaults.values[s.name] = value{text: s.fallback}
-	}
-	if data := env["XDG_DATA_HOME"]; filepath.IsAbs(data) {
-		defaults.values[stateDirName] = value{text: filepath.Join(data, "agentic")}
-	}
+	defaults := defaultLayer(table, env)
 
 	if err := c.resolve(table[0], fromFlags, fromEnv, defaults); err != nil {
 		return Config{}, err
@@ -193,6 +187,17 @@ func (c Config) Logger(w io.Writer) *slog.Logger {
 type layer struct {
 	origin string
 	values map[string]value
+}
+
+func defaultLayer(table []setting, env map[string]string) layer {
+	defaults := layer{origin: "the default", values: map[string]value{}}
+	for _, s := range table {
+		defaults.values[s.name] = value{text: s.fallback}
+	}
+	if data := env["XDG_DATA_HOME"]; filepath.IsAbs(data) {
+		defaults.values[stateDirName] = value{text: filepath.Join(data, "agentic")}
+	}
+	return defaults
 }
 
 // resolve sets s from the first layer that has it.

@@ -85,7 +85,12 @@ func parseMembers(raw []byte) ([]member, error) {
 		if hujson.Extra(text).IsValid() {
 			return nil, nil
 		}
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		// The parser quotes a bad literal, which may be a password.
+		message, _, cut := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal")
+		if cut {
+			message += "invalid literal"
+		}
+		return nil, errors.New(message)
 	}
 	root.Minimize()
 	object, ok := root.Value.(*hujson.Object)

@@ -19,7 +19,7 @@ type Entry struct {
 	Env     map[string]string
 
 	// Only an entry that was read has these.
-	Disabled bool
+	Disabled, Stdio bool
 	// Custom marks one that is remote, or that starts the server through another program.
 	Custom bool
 	extra  []string // other arguments
@@ -70,16 +70,16 @@ func (f *File) Entry() *Entry {
 	for _, item := range items {
 		args = append(args, fmt.Sprint(item))
 	}
-	direct := len(args) > 0 && args[0] == "stdio"
+	e.Stdio = len(args) > 0 && args[0] == "stdio"
 	program := e.Command[strings.LastIndexAny(e.Command, `/\`)+1:]
-	e.Custom = fields["url"] != nil || len(args) > 0 && !direct && strings.TrimSuffix(program, ".exe") != serverName
+	e.Custom = fields["url"] != nil || len(args) > 0 && !e.Stdio && strings.TrimSuffix(program, ".exe") != serverName
 	for i := 0; i < len(args); i++ {
 		if root, ok := strings.CutPrefix(args[i], "--root="); ok {
 			e.Roots = append(e.Roots, root)
 		} else if args[i] == "--root" && i+1 < len(args) {
 			i++
 			e.Roots = append(e.Roots, args[i])
-		} else if direct && i > 0 {
+		} else if e.Stdio && i > 0 {
 			e.extra = append(e.extra, args[i])
 		}
 	}
