@@ -42,6 +42,7 @@ Have your host start "agentic stdio".`,
 	group("Run agents", runCommands(), packsCommands(), agentsCommands(), boardCommands())
 	group("Use other MCP servers", gatewayCommands())
 	root.AddCommand(versionCommand())
+	finishHelp(root)
 
 	command, err := root.ExecuteC()
 	if err == nil {

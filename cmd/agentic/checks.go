@@ -1,0 +1,250 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/gateway"
+	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/oauth"
+	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/skills"
+	"github.com/agentic/agentic/workspace"
+)
+
+func (d *doctor) settings() {
+	const fix = `"agentic config get" shows where it is set, and "agentic config set" changes it.`
+	before := len(d.findings)
+	for _, err := range d.Problems {
+		d.failed(err, fix)
+	}
+	d.unstartable = d.failed(checkTools(d.Config), fix) || len(d.Problems) > 0
+	d.failed(d.CheckRemote(), fix)
+	if d.OwnerToken != "" {
+		_, _, err := oauth.OwnerPassword(d.Config)
+		d.failed(err, fix)
+	}
+	if d.Gateway != "" && !d.unstartable {
+		_, err := gateway.Load(d.Gateway, d.Environ)
+		d.failed(err, "Fix or remove "+d.Gateway+".")
+	}
+	for _, warning := range d.Warnings {
+		d.note(warning, "Correct it or take it out.")
+	}
+	if len(d.findings) == before {
+		d.ok("valid")
+	}
+}
+
+func (d *doctor) roots() {
+	for _, root := range d.AllowedRoots {
+		if !d.failed(checkFolder(root), `Create it, or name others with "agentic config set allowedRoots FOLDER".`) {
+			d.ok("%s", d.short(root))
+		}
+	}
+	if len(d.AllowedRoots) > 0 {
+		return
+	}
+	if slices.ContainsFunc(d.hostEntries(), func(e hostEntry) bool { return e.Installed }) {
+		d.ok("left to each host's entry")
+	} else if here := networkRoots(d.Config); len(here) > 0 {
+		d.ok("none set, so a server started here works in %s", d.short(here[0]))
+	} else {
+		d.note("none set, so a server started here opens only the folders that its host offers", `Run "agentic install HOST --root FOLDER".`)
+	}
+}
+
+func (d *doctor) git() {
+	ctx, cancel := context.WithTimeout(d.ctx, time.Minute)
+	defer cancel()
+	git := gitcli.Git{Environ: d.Environ}
+	version, err := git.Run(ctx, os.TempDir(), "--version")
+	if err != nil {
+		d.problem(err.Error()+"; worktrees and Git's status need it", "Install Git, or add its folder to the PATH.")
+		return
+	}
+	// Only a command that reads the configuration finds a fault in it.
+	if _, err := git.Run(ctx, filepath.VolumeName(os.TempDir())+string(filepath.Separator), "config", "--list", "--name-only"); err != nil {
+		d.problem(err.Error(), "Fix Git's configuration.")
+		return
+	}
+	d.ok("%s", strings.TrimSpace(string(version)))
+}
+
+func (d *doctor) state() {
+	if d.StateDir == "" || d.WorktreeRoot == "" {
+		d.note("not checked, since its folder is unknown", "")
+		return
+	}
+	d.failed(checkWritable(d.WorktreeRoot), "Make it writable, or set AGENTIC_WORKTREE_ROOT to another folder.")
+	db := state.New(d.StateDir)
+	if d.failed(checkWritable(d.StateDir), "Make it writable, or set AGENTIC_STATE_DIR to another folder.") || d.failed(db.Inspect(d.ctx), "") {
+		return
+	}
+	if info, err := os.Stat(d.StateDir); err == nil && info.Mode()&0o077 != 0 && runtime.GOOS != "windows" {
+		d.note("other users can look into "+d.short(d.StateDir), "Run: chmod 700 "+d.StateDir)
+	} else if db.Exists() {
+		d.ok("%s is sound", d.short(d.StateDir))
+	} else {
+		d.ok("%s will be made on first use", d.short(d.StateDir))
+	}
+}
+
+// checkWritable tries a file in dir, or in the folder where dir would be made.
+func checkWritable(dir string) error {
+	at := dir
+	for _, err := os.Lstat(at); err != nil && at != filepath.Dir(at); _, err = os.Lstat(at) {
+		at = filepath.Dir(at)
+	}
+	probe, err := os.CreateTemp(at, ".agentic-doctor-")
+	if err == nil {
+		_, err = probe.WriteString("x")
+		err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+	}
+	if pathErr := (*os.PathError)(nil); errors.As(err, &pathErr) {
+		return fault.New(fault.CodeOf(err), "cannot write in %s: %w", dir, pathErr.Err)
+	}
+	return err
+}
+
+func (d *doctor) sandbox() {
+	if d.Sandbox == config.SandboxOff {
+		d.note("turned off, so commands can write wherever you can", `Unset AGENTIC_SANDBOX, and run "agentic config unset sandbox".`)
+		return
+	}
+	registry := workspace.NewRegistry(d.Config, state.New(d.StateDir), slog.New(slog.DiscardHandler), nil)
+	status := registry.Sandbox()
+	d.failed(registry.Shutdown(), "Run doctor again.")
+	const where = "Use macOS, or Linux 5.13 or later with Landlock on"
+	switch {
+	case status.On && len(status.Gaps) > 0:
+		d.note(status.Mechanism+" confines commands, with gaps: "+strings.Join(status.Gaps, "; "), "")
+	case status.On:
+		d.ok("%s confines commands", status.Mechanism)
+	case d.Sandbox == config.SandboxRequired:
+		d.problem("required, but there is none, so no command will run: "+status.Reason, where+`, or run "agentic config set sandbox auto".`)
+	default:
+		d.note("none, so commands can write wherever you can: "+status.Reason, where+".")
+	}
+}
+
+func (d *doctor) skills() {
+	if !d.Skills {
+		d.ok("turned off")
+		return
+	}
+	var sources []skills.Source
+	for _, dir := range [...]string{filepath.Join(d.WorkDir, ".agents"), filepath.Join(d.Home, ".agents"), filepath.Join(d.Home, ".agentic"), d.ConfigDir, d.AgentDir} {
+		source := skills.Source{Dir: filepath.Join(dir, "skills")}
+		if len(sources) == 0 && d.WorkDir != d.Home {
+			source.Within, _ = filepath.EvalSymlinks(d.WorkDir)
+		}
+		if !slices.Contains(sources, source) {
+			sources = append(sources, source)
+		}
+	}
+	for _, dir := range d.SkillPaths {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(d.WorkDir, dir) // it need not exist in every project
+		} else if _, err := os.Stat(dir); err != nil {
+			d.problem("the skill folder "+d.short(dir)+" cannot be found", "Create it, or take it out of AGENTIC_SKILL_PATHS (skillPaths).")
+		}
+		sources = append(sources, skills.Source{Dir: dir})
+	}
+	found, skipped := skills.Discover(sources)
+	for _, skill := range skipped {
+		message := d.short(skill.Path) + " is left out: " + skill.Reason
+		// One that is sound alone has only lost its name to another, which may be meant.
+		if alone, _ := skills.Discover([]skills.Source{{Dir: filepath.Dir(skill.Path)}}); slices.ContainsFunc(alone, func(s skills.Skill) bool { return s.Path == skill.Path }) {
+			d.note(message, "")
+		} else {
+			d.problem(message, "Fix or remove it. A SKILL.md starts with a description between two lines of ---.")
+		}
+	}
+	d.ok("%d of your own found from here", len(found))
+}
+
+func (d *doctor) hosts() {
+	before := len(d.findings)
+	for _, e := range d.hostEntries() {
+		if e.err != nil {
+			d.problem(e.Problem, "Correct that file; "+e.Host+" cannot read it either.")
+		} else if e.Installed {
+			d.hostEntry(e)
+		}
+	}
+	if len(d.findings) == before {
+		d.note("no host has an entry for agentic", `Run "agentic install" to see the hosts found.`)
+	}
+}
+
+func (d *doctor) hostEntry(e hostEntry) {
+	where, again := e.Host+" ("+d.short(e.File)+")", "agentic install "+e.Host
+	if e.Project {
+		again += " --project"
+	}
+	// A host fills in its own variables, such as ${workspaceFolder}.
+	templated := func(text string) bool { return strings.Contains(text, "${") }
+	if e.entry.Custom || templated(e.entry.Command) {
+		d.note(where+" is remote or starts the server in its own way, and was not checked", "")
+		return
+	}
+	before := len(d.findings)
+	self, _ := os.Executable() // without it, every command is another's
+	switch program, err := exec.LookPath(e.entry.Command); {
+	case err != nil:
+		d.problem(fmt.Sprintf("%s starts %q, which is missing or cannot be run", where, e.entry.Command), `Run "`+again+`".`)
+	case !filepath.IsAbs(e.entry.Command):
+		d.problem(fmt.Sprintf("%s starts %q, which a host's own PATH may lack", where, e.entry.Command), `Run "`+again+`".`)
+	case !sameFile(program, self):
+		d.note(where+" starts another copy, "+d.short(program), `To use this one, run "`+again+`".`)
+	}
+	if !e.entry.Stdio {
+		d.problem(where+` does not give the argument "stdio"`, `Run "`+again+`".`)
+	}
+
+	environ := []string{"HOME=" + d.Home, "USERPROFILE=" + d.Home}
+	for name, value := range e.entry.Env {
+		if !templated(value) {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	if roots := slices.DeleteFunc(slices.Clone(e.entry.Roots), templated); len(roots) > 0 {
+		environ = append(environ, rootsSetting+"="+listSetting(roots))
+	}
+	seen := config.Inspect(environ)
+	for _, setting := range seen.Settings {
+		if setting.Problem != "" && setting.Source == config.FromEnvironment {
+			d.problem(fmt.Sprintf("%s sets %s to %q: %s", where, setting.Name, setting.Value, setting.Problem), "Correct the entry in that file.")
+		}
+	}
+	if e.entry.Env["AGENTIC_TOOLS"] != "" || e.entry.Env["AGENTIC_ALLOW_RULES"] != "" {
+		if err := checkTools(seen.Config); err != nil {
+			d.problem(where+": "+err.Error(), "Correct the entry in that file.")
+		}
+	}
+	for _, root := range seen.AllowedRoots {
+		if err := checkFolder(root); err != nil {
+			d.problem(where+": "+err.Error(), `Run "`+again+` --root FOLDER".`)
+		}
+	}
+	switch {
+	case e.entry.Disabled:
+		d.note(where+" has the entry turned off", "Turn it on in the host.")
+	case len(seen.AllowedRoots) == 0 && len(e.entry.Roots) == 0 && e.entry.Env[rootsSetting] == "":
+		d.note(where+" names no root, so it depends on where the host starts it", `Run "`+again+` --root FOLDER".`)
+	case len(d.findings) == before:
+		d.ok("%s", where)
+	}
+}

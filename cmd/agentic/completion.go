@@ -1,0 +1,123 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/hosts"
+	"github.com/agentic/agentic/internal/state"
+)
+
+const onlyThese = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+
+// finishHelp gives cobra's own commands their examples, and has ids completed wherever they are taken.
+func finishHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	examples := map[string]string{
+		"agentic":                       "  agentic install cursor --root ~/src\n  agentic doctor\n  agentic diff\n  agentic undo",
+		"agentic help":                  "  agentic help install\n  agentic help config set",
+		"agentic completion":            "  source <(agentic completion bash)\n  agentic completion fish | source",
+		"agentic completion bash":       "  source <(agentic completion bash)",
+		"agentic completion zsh":        "  source <(agentic completion zsh)",
+		"agentic completion fish":       "  agentic completion fish | source",
+		"agentic completion powershell": "  agentic completion powershell | Out-String | Invoke-Expression",
+	}
+	var visit func(*cobra.Command)
+	visit = func(c *cobra.Command) {
+		path := c.CommandPath()
+		if c.Example == "" {
+			c.Example = examples[path]
+		}
+		// Registering fails only for a flag that is missing, or that has its own completion.
+		if c.PersistentFlags().Lookup("workspace") != nil {
+			_ = c.RegisterFlagCompletionFunc("workspace", completeWorkspaces)
+		}
+		switch path {
+		case "agentic diff":
+			_ = c.RegisterFlagCompletionFunc("since", completeCheckpoints)
+		case "agentic checkpoints restore":
+			c.ValidArgsFunction = firstArgument(completeCheckpoints, cobra.ShellCompDirectiveDefault)
+		case "agentic workspaces merge", "agentic workspaces close":
+			c.ValidArgsFunction = firstArgument(completeWorkspaces, onlyThese)
+		}
+		for _, sub := range c.Commands() {
+			visit(sub)
+		}
+	}
+	visit(root)
+}
+
+func firstArgument(complete cobra.CompletionFunc, later cobra.ShellCompDirective) cobra.CompletionFunc {
+	return func(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, later
+		}
+		return complete(c, args, typed)
+	}
+}
+
+func completeHosts(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, onlyThese
+	}
+	for _, host := range hosts.All(config.Config{}) {
+		names = append(names, host.Name+"\t"+host.Title)
+	}
+	return append(names, "chatgpt\tChatGPT"), onlyThese
+}
+
+func completeSettings(c *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	survey := config.Inspect(os.Environ())
+	if len(args) == 0 {
+		for _, setting := range survey.Settings {
+			names = append(names, setting.Key+"\t"+setting.Name)
+		}
+	} else if setting, err := survey.Find(args[0]); err == nil && c.Name() == "set" {
+		if names = config.Choices(setting.Name); names == nil {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+	}
+	return names, onlyThese
+}
+
+// fromState completes from the records alone, so it waits for no workspace's lock. What it cannot read, it leaves out.
+func fromState(find func(db *state.DB, workDir string) []string) ([]string, cobra.ShellCompDirective) {
+	cfg := config.Inspect(os.Environ()).Config
+	db := state.New(cfg.StateDir)
+	if !db.Exists() {
+		return nil, onlyThese
+	}
+	defer db.Close()
+	return find(db, cfg.WorkDir), onlyThese
+}
+
+func completeWorkspaces(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return fromState(func(db *state.DB, _ string) (ids []string) {
+		all, _ := db.Workspaces()
+		for _, w := range all {
+			ids = append(ids, w.ID+"\t"+brief(w.Root))
+		}
+		return ids
+	})
+}
+
+func completeCheckpoints(c *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return fromState(func(db *state.DB, workDir string) (ids []string) {
+		dir, _ := filepath.EvalSymlinks(workDir)
+		if w, _ := db.Workspace(c.Flag("workspace").Value.String()); w != nil {
+			dir = w.Folder
+		}
+		for below := ""; len(ids) == 0 && dir != below; below, dir = dir, filepath.Dir(dir) {
+			found, _ := db.Checkpoints(dir, time.Time{}, 50)
+			for _, checkpoint := range found {
+				ids = append(ids, checkpoint.ID+"\t"+brief(checkpoint.Tool+" "+checkpoint.Description))
+			}
+		}
+		return ids
+	})
+}

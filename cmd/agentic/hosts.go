@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agentic/agentic/internal/hosts"
+)
+
+func (in *installation) chatGPT() error {
+	if in.remove {
+		in.print("Delete the connector in ChatGPT's settings. Then end its sign-in:\n  agentic token list\n  agentic token revoke ID")
+		return nil
+	}
+	serve := "agentic serve"
+	if in.mode != "" {
+		serve = modeSetting + "=" + in.mode + " " + serve
+	}
+	roots := []string{"FOLDER"}
+	if len(in.roots) > 0 || len(networkRoots(in.Config)) > 0 {
+		if len(in.roots) == 0 {
+			in.roots = networkRoots(in.Config)
+		}
+		var err error
+		if roots, err = in.chooseRoots(); err != nil {
+			return err
+		}
+	}
+	for _, root := range roots {
+		if strings.ContainsAny(root, " \t'\"$&;|<>()*?[]#`!{}") {
+			root = "'" + strings.ReplaceAll(root, "'", `'\''`) + "'"
+		}
+		serve += " --root " + root
+	}
+	public := cmp.Or(in.PublicBaseURL, "https://YOUR-TUNNEL")
+	in.print(`ChatGPT calls from the cloud, so it needs a public HTTPS address for this machine.
+
+1. Start a tunnel, and note the address that it prints. Either of these will do:
+     cloudflared tunnel --url http://127.0.0.1:%[1]d
+     ngrok http %[1]d
+2. Start the server with that address:
+     %[2]s --public-url %[3]s
+3. In ChatGPT's settings, turn on developer mode and create a connector with OAuth, at:
+     %[3]s/mcp
+4. The sign-in page asks for the owner's password, which this shows:
+     agentic token password
+
+A quick tunnel gets a new address each time it starts; a named one spares you steps 3 and 4.`, in.HTTPPort, serve, public)
+	return nil
+}
+
+// hostEntry is what one of a host's files says of Agentic.
+type hostEntry struct {
+	Host      string `json:"host"`
+	File      string `json:"file"`
+	Project   bool   `json:"project"`
+	Installed bool   `json:"installed"`
+	Problem   string `json:"problem,omitempty"`
+
+	entry *hosts.Entry
+	err   error
+}
+
+// hostEntries reads the files of the hosts found, and those of the project in the current folder.
+func (s *setup) hostEntries() []hostEntry {
+	found := []hostEntry{}
+	for _, host := range hosts.All(s.Config) {
+		paths := host.Found()
+		users := len(paths)
+		if path, err := host.ProjectFile(s.WorkDir); err == nil && !slices.Contains(paths, path) {
+			if _, err := os.Lstat(path); !errors.Is(err, os.ErrNotExist) {
+				paths = append(paths, path)
+			}
+		}
+		for i, path := range paths {
+			e := hostEntry{Host: host.Name, File: path, Project: i >= users}
+			if file, err := host.Open(path, s.StateDir); err != nil {
+				e.err, e.Problem = err, err.Error()
+			} else {
+				e.entry = file.Entry()
+			}
+			e.Installed = e.entry != nil
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+func (in *installation) list() error {
+	found := in.hostEntries()
+	if in.asJSON {
+		return in.json(found)
+	}
+	var rows [][]string
+	for _, e := range found {
+		status := "not installed"
+		if e.Installed {
+			status = "installed"
+		} else if e.err != nil {
+			status = "unreadable"
+		}
+		rows = append(rows, []string{e.Host, status, in.short(e.File)})
+	}
+	if len(rows) == 0 {
+		in.tell("No host was found.")
+	}
+	err := in.table(rows)
+	var names []string
+	for _, host := range hosts.All(in.Config) {
+		names = append(names, host.Name)
+	}
+	in.tell(`To add Agentic to one: "agentic install HOST --root FOLDER", for %s or chatgpt.`, strings.Join(names, ", "))
+	return err
+}
