@@ -90,6 +90,9 @@ func (t *txn) endCommand(record state.Checkpoint, status state.Status) (Step, er
 		return Step{}, err
 	}
 	found, err := t.changesSince(before, now)
+	if err == nil {
+		err = t.addHidden(&found)
+	}
 	if err != nil {
 		return Step{}, err
 	}

@@ -115,6 +115,26 @@ func (t *txn) changesSince(old, now snapshot) (difference, error) {
 	return c.difference, err
 }
 
+// addHidden adds the files that were changed as they became ignored, which the new snapshot cannot show.
+func (t *txn) addHidden(found *difference) error {
+	disk := t.prober()
+	for _, c := range found.hidden {
+		if !c.from.isBlob() {
+			continue
+		}
+		now, err := disk.look(c.path, false)
+		if err == nil && now.kind != directory && !now.same(c.from) {
+			c.to, err = disk.look(c.path, true)
+			found.changes = append(found.changes, c)
+		}
+		if err = cmp.Or(err, t.ctx.Err()); err != nil {
+			return err
+		}
+	}
+	sortChanges(found.changes)
+	return nil
+}
+
 func (c *comparison) probe(dir string, folder entry) error {
 	l, err := c.txn.project.listing(folder)
 	if err != nil {

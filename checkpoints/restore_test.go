@@ -230,7 +230,7 @@ func TestRestoreLeavesGitAlone(t *testing.T) {
 
 	f.must(os.RemoveAll(f.dir))
 	_, err = f.tryRestore(id)
-	f.fails(err, fault.NotFound, "Create it again")
+	f.fails(err, fault.NotFound, "make it again")
 	f.must(os.Mkdir(f.dir, 0o755))
 	f.restore(id)
 	f.holds("a=1 api/b=1")

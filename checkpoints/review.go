@@ -47,6 +47,9 @@ func (f *Folder) Review(ctx context.Context, actor Actor, since string, visit fu
 		}
 		found, err := t.compare(base, now, false)
 		if err == nil {
+			err = t.addHidden(&found)
+		}
+		if err == nil {
 			err = t.addPinned(&found, base, taken)
 		}
 		if err == nil {

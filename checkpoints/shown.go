@@ -24,6 +24,9 @@ func (f *Folder) KeepReview(ctx context.Context, actor Actor, since string, visi
 		}
 		found, err := t.compare(base, now, false)
 		if err == nil {
+			err = t.addHidden(&found)
+		}
+		if err == nil {
 			err = t.addPinned(&found, base, taken)
 		}
 		if err == nil {
