@@ -79,7 +79,7 @@ func drawBoundary(options Options, request Request, seen *survey, temps privateT
 	if err := d.openWorkspace(request.Writable); err != nil {
 		return nil, err
 	}
-	d.openRest(options.Write)
+	d.openRest(options.Write, request.Own)
 	return d.boundary, d.ensureTemp(temps)
 }
 
@@ -156,8 +156,8 @@ type grant struct {
 	create func(path string) error
 }
 
-// openRest opens the person's paths, temporary folders, caches and known hosts.
-func (d *draft) openRest(chosen []string) {
+// openRest opens the person's paths, a subagent's own, temporary folders, caches and known hosts.
+func (d *draft) openRest(chosen, own []string) {
 	var grants []grant
 	add := func(path string, g grant) {
 		if filepath.IsAbs(path) {
@@ -168,6 +168,13 @@ func (d *draft) openRest(chosen []string) {
 	}
 	for _, path := range chosen {
 		add(path, grant{chosen: true, create: makeFolder})
+	}
+	for _, path := range own {
+		if filepath.Ext(path) == ".json" {
+			add(path, grant{}) // an empty one would not be valid
+		} else {
+			add(path, grant{create: makeFolder})
+		}
 	}
 	for _, path := range d.sharedTemps() {
 		add(path, grant{})

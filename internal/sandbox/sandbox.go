@@ -50,6 +50,9 @@ type Request struct {
 	ReadOnly bool
 	// Readable lists what stays readable inside the server's folders.
 	Readable []string
+	// Own lists what a subagent's program writes too: folders, and files that end
+	// in ".json". It opens nothing that is hidden, nor the whole home.
+	Own []string
 }
 
 // Sandbox makes profiles. It is safe for concurrent use.
@@ -91,7 +94,7 @@ func (s *Sandbox) Profile(request Request) (*Profile, error) {
 	if !s.Status().On {
 		return nil, nil
 	}
-	key := fmt.Sprintf("%q %t %q", request.Writable, request.ReadOnly, request.Readable)
+	key := fmt.Sprintf("%q %t %q %q", request.Writable, request.ReadOnly, request.Readable, request.Own)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {

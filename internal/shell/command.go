@@ -35,6 +35,9 @@ func (spec *Spec) prepare(env *environment) (p program, s streams, err error) {
 	if p.dir, err = filepath.Abs(spec.Dir); err != nil {
 		return p, s, err
 	}
+	if spec.Program != nil {
+		return spec.prepareProgram(env, p.dir)
+	}
 	if p.path, err = env.findShell(spec.Shell, p.dir); err != nil {
 		return p, s, err
 	}

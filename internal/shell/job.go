@@ -2,6 +2,7 @@ package shell
 
 import (
 	"errors"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -19,6 +20,11 @@ type streams struct {
 	out     *os.File
 	in      *os.File // nil if stdin is closed; out itself for a terminal
 	cleanup func()   // runs after the exit, if set
+
+	// The stdout of a Spec.Program, and the pipe that passes it on.
+	raw       *os.File
+	rawReader *io.PipeReader
+	rawWriter *io.PipeWriter
 }
 
 // openPipes merges stdout and stderr, so that they keep their order.
@@ -60,7 +66,7 @@ func (s *streams) finish() {
 // discard frees the streams of a command that never started.
 func (s *streams) discard() {
 	closeAll(s.theirs...)
-	closeAll(s.out)
+	closeAll(s.out, s.raw)
 	s.finish()
 }
 
@@ -90,7 +96,7 @@ func startJob(l launcher, owner string, p program, s streams) (*job, error) {
 
 // run passes the output to sink until the program has exited, and returns its exit code.
 func (j *job) run(sink func([]byte)) int {
-	finishOutput := collect(j.out, sink)
+	finishOutput, finishRaw := collect(j.out, sink), j.collectRaw()
 	code := killedCode
 	select {
 	case code = <-j.exit:
@@ -101,6 +107,7 @@ func (j *job) run(sink func([]byte)) int {
 	j.killing.Unlock()
 	closeAll(j.theirs...)
 	finishOutput()
+	finishRaw()
 	j.finish()
 	return code
 }

@@ -40,6 +40,10 @@ type Spec struct {
 	SpillDir      string        // for output that was cut; created on need
 	Session       bool          // it may become a session, so refuse it if there is no room
 
+	// Program, a path and its arguments, runs without a shell, and Command only names it.
+	// It is spoken to through Process.Pipes, so that Read has its stderr alone.
+	Program []string
+
 	Sandbox *sandbox.Profile // if set, the command runs confined by it or not at all
 }
 

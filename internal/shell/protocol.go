@@ -1,0 +1,41 @@
+package shell
+
+import (
+	"io"
+	"os"
+)
+
+// prepareProgram is prepare for Spec.Program.
+func (spec *Spec) prepareProgram(env *environment, dir string) (program, streams, error) {
+	s, err := openPipes(true)
+	if err != nil {
+		return program{}, s, err
+	}
+	var stdout *os.File
+	if s.raw, stdout, err = os.Pipe(); err != nil {
+		s.discard()
+		return program{}, s, err
+	}
+	s.theirs[1] = stdout
+	s.rawReader, s.rawWriter = io.Pipe()
+	extra := append(append([]string{"PWD=" + dir}, spec.Sandbox.Env()...), spec.Env...)
+	return program{path: spec.Program[0], dir: dir, args: spec.Program, env: overlay(env.variables, extra), sandbox: spec.Sandbox}, s, nil
+}
+
+// collectRaw is collect for a program's own stdout, which ends at the exit even if a child still holds it.
+func (s *streams) collectRaw() (finish func()) {
+	if s.raw == nil {
+		return func() {}
+	}
+	collected := collect(s.raw, func(data []byte) { _, _ = s.rawWriter.Write(data) }) // fails once the reader has had enough
+	return func() {
+		collected()
+		_ = s.rawWriter.Close() // never fails
+	}
+}
+
+// Pipes returns the stdin and the stdout of a Spec.Program, byte for byte. The
+// process is not Done until stdout has been read to its end or closed.
+func (p *Process) Pipes() (stdin io.WriteCloser, stdout io.ReadCloser) {
+	return p.job.in, p.job.rawReader
+}
