@@ -76,9 +76,6 @@ func (c cache) fetch(ctx context.Context, e *entry, anew bool) (err error) {
 	if err != nil {
 		return errors.New(e.origin.scrub(err.Error()))
 	}
-	if commit == c.commit(e) {
-		return nil
-	}
 	// The pack may have a link by the marker's name.
 	marker := filepath.Join(fresh, commitFile)
 	if err := errors.Join(os.RemoveAll(filepath.Join(fresh, ".git")), os.RemoveAll(marker)); err != nil {
