@@ -8,6 +8,9 @@ import (
 // maxAgreeing bounds the look ahead for regions that are one change.
 const maxAgreeing = 64
 
+// maxMergeLines bounds the memory of a merge. Past it, the whole text is one conflict.
+const maxMergeLines = 2_000_000
+
 // Conflict is a region that both sides changed, each in its own way. Lines count
 // from 1 and ends are inclusive, so a side without lines has End = Start-1.
 type Conflict struct {
@@ -23,6 +26,8 @@ func Merge(base, ours, theirs string) (string, []Conflict) {
 		return ours, nil
 	case ours == base:
 		return theirs, nil
+	case max(countLines(base), countLines(ours), countLines(theirs)) > maxMergeLines:
+		return ours, []Conflict{{1, countLines(ours), 1, countLines(theirs), ours, theirs}}
 	}
 	m := merger{base: Lines(base), ours: Lines(ours), theirs: Lines(theirs)}
 	var merged []string

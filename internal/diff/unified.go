@@ -1,7 +1,9 @@
 package diff
 
 import (
+	"bytes"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -14,30 +16,40 @@ func Hunks(before, after string, context int) (string, Stat) {
 	if before == after {
 		return "", Stat{}
 	}
-	a, b := Lines(before), Lines(after)
-	context = min(max(context, 0), len(a))
+	return hunksOf(before, after, Stream(before, after), min(max(context, 0), len(before)))
+}
+
+func hunksOf(before, after string, changes iter.Seq[Change], context int) (string, Stat) {
+	was, now := cursor{rest: before}, cursor{rest: after}
 	var out strings.Builder
+	var body bytes.Buffer
 	var stat Stat
-	for changes := Changes(a, b); len(changes) > 0; {
-		n := 1
-		for n < len(changes) && changes[n].OldStart-changes[n-1].OldEnd <= 2*context {
-			n++
+	var hunk Change // the lines in body
+	finish := func() {
+		writeLines(&body, ' ', was.upTo(hunk.OldEnd+context))
+		fmt.Fprintf(&out, "@@ -%s +%s @@\n", hunkRange(hunk.OldStart, was.line), hunkRange(hunk.NewStart, hunk.NewEnd+was.line-hunk.OldEnd))
+		out.Write(body.Bytes())
+		body.Reset()
+	}
+	for c := range changes {
+		if body.Len() > 0 && c.OldStart-hunk.OldEnd > 2*context {
+			finish()
 		}
-		first, last := changes[0], changes[n-1]
-		lead, trail := min(context, first.OldStart), min(context, len(a)-last.OldEnd)
-		fmt.Fprintf(&out, "@@ -%s +%s @@\n",
-			hunkRange(first.OldStart-lead, last.OldEnd+trail), hunkRange(first.NewStart-lead, last.NewEnd+trail))
-		at := first.OldStart - lead
-		for _, c := range changes[:n] {
-			writeLines(&out, ' ', a[at:c.OldStart])
-			writeLines(&out, '-', a[c.OldStart:c.OldEnd])
-			writeLines(&out, '+', b[c.NewStart:c.NewEnd])
-			stat.Removed += c.OldEnd - c.OldStart
-			stat.Added += c.NewEnd - c.NewStart
-			at = c.OldEnd
+		if body.Len() == 0 {
+			lead := min(context, c.OldStart)
+			hunk.OldStart, hunk.NewStart = c.OldStart-lead, c.NewStart-lead
+			was.upTo(hunk.OldStart)
 		}
-		writeLines(&out, ' ', a[at:at+trail])
-		changes = changes[n:]
+		writeLines(&body, ' ', was.upTo(c.OldStart))
+		writeLines(&body, '-', was.upTo(c.OldEnd))
+		now.upTo(c.NewStart)
+		writeLines(&body, '+', now.upTo(c.NewEnd))
+		hunk.OldEnd, hunk.NewEnd = c.OldEnd, c.NewEnd
+		stat.Removed += c.OldEnd - c.OldStart
+		stat.Added += c.NewEnd - c.NewStart
+	}
+	if body.Len() > 0 {
+		finish()
 	}
 	return out.String(), stat
 }
@@ -52,8 +64,8 @@ func hunkRange(start, end int) string {
 	return strconv.Itoa(start+1) + "," + strconv.Itoa(end-start)
 }
 
-func writeLines(out *strings.Builder, prefix byte, lines []string) {
-	for _, line := range lines {
+func writeLines(out *bytes.Buffer, prefix byte, text string) {
+	for line := range strings.Lines(text) {
 		out.WriteByte(prefix)
 		out.WriteString(line)
 		if !strings.HasSuffix(line, "\n") {

@@ -5,6 +5,7 @@ package patch
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/textfile"
@@ -76,6 +77,10 @@ func (op Op) update(old []byte) (content []byte, notes []string, err error) {
 	doc, err := textfile.Decode(old)
 	if err != nil {
 		return nil, nil, err
+	}
+	if max(strings.Count(doc.Text, "\n"), strings.Count(doc.Text, "\r")) > maxFileLines {
+		return nil, nil, fault.New(fault.TooLarge, "it has over %d lines, which is too many to patch", maxFileLines).
+			Hint("Change it with a command, such as sed.")
 	}
 	f := newFile(doc.Text)
 	places, notes, err := f.placeAll(op.hunks)

@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,12 +13,13 @@ type span struct{ start, end int }
 
 // plan says how one text becomes another, line by line and whatever the endings.
 type plan struct {
-	lines   []string // of the new text, each with its ending
+	after   string
 	changes []diff.Change
 }
 
 func newPlan(before, after string) plan {
-	return plan{strings.SplitAfter(after, "\n"), diff.Changes(bodies(before), bodies(after))}
+	// What follows the final ending counts as a line too.
+	return plan{after, slices.Collect(diff.Stream(toLF(before)+"\n", toLF(after)+"\n"))}
 }
 
 // bodies returns the lines without endings, and last what follows the final ending.
@@ -74,10 +76,19 @@ func (s *splicer) replace(m span, p plan) {
 		}
 		return start, body, ending
 	}
+	rest := p.after
+	nextNew := func() (body, ending string) {
+		line := rest
+		if n := strings.IndexByte(line, '\n'); n >= 0 {
+			line = line[:n+1]
+		}
+		rest, j = rest[len(line):], j+1
+		return cutEnding(line)
+	}
 	pair := func(changed bool) {
 		start, body, ending := nextLine()
-		newBody, newEnding := cutEnding(p.lines[j])
-		if j++; !changed {
+		newBody, newEnding := nextNew()
+		if !changed {
 			newBody = body
 		}
 		s.revise(start, body, newBody)
@@ -98,13 +109,13 @@ func (s *splicer) replace(m span, p plan) {
 		for range c.OldEnd - c.OldStart - paired {
 			nextLine()
 		}
-		for ; j < c.NewEnd; j++ {
-			body, ending := cutEnding(p.lines[j])
+		for j < c.NewEnd {
+			body, ending := nextNew()
 			s.pending = append(s.pending, body...)
 			s.addEnding(ending)
 		}
 	}
-	for j < len(p.lines) {
+	for lines := 1 + strings.Count(p.after, "\n"); j < lines; {
 		pair(false)
 	}
 	s.flush(m.end)
