@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agentic/agentic/internal/textfile"
 )
 
 // Dir.Rules is stored in snapshots, so its format must not change. Each line
@@ -140,6 +142,12 @@ func argument(line, kind string) (string, bool) {
 
 // patternsOf turns the text of an ignore file into lines of Dir.Rules.
 func patternsOf(text string) string {
+	// Git cannot read UTF-16, but it is what ">" writes in Windows PowerShell.
+	if strings.Contains(text, "\x00") || strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		if decoded, ok := textfile.Plain([]byte(text)); ok {
+			text = decoded
+		}
+	}
 	var rules strings.Builder
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")

@@ -3,6 +3,7 @@
 package tree
 
 import (
+	"encoding/binary"
 	"os"
 	"os/exec"
 	"strings"
@@ -22,6 +23,30 @@ func TestOutsideGit(t *testing.T) {
 		}
 		f.initRepo("b")
 		f.expect(tree, append(kept, "b/.venv/f", "b/__pycache__/f")...)
+	})
+}
+
+func TestIgnoreFilesSavedOnWindows(t *testing.T) {
+	const text = "*.log\r\n# note\r\nné/\r\n!keep.log\r\n"
+	forms := []string{text, "\ufeff" + text}
+	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+		var wide []byte
+		for _, r := range "\ufeff" + text {
+			wide = order.AppendUint16(wide, uint16(r))
+		}
+		forms = append(forms, string(wide), string(wide[2:]))
+	}
+	bothWays(t, func(f *fixture) {
+		f.initRepo(".")
+		f.create("a.log", "keep.log", "né/f")
+		for _, form := range forms {
+			f.write(".git/info/exclude", form)
+			f.expect(f.open("."), "keep.log")
+			f.write(".git/info/exclude", "")
+			f.write(gitignore, form)
+			f.expect(f.open("."), gitignore, "keep.log")
+			f.must(os.Remove(f.path(gitignore)))
+		}
 	})
 }
 
