@@ -123,6 +123,15 @@ func (s *Store) lockFile(ctx context.Context) error {
 	return err
 }
 
+// Exclusively runs work while no other goroutine holds the lock, and then frees
+// the pack indexes. It touches nothing on disk, and neither may work.
+func (s *Store) Exclusively(work func()) {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	work()
+	s.packs = nil
+}
+
 // Unlock ends a Lock.
 func (s *Store) Unlock() error {
 	for _, p := range s.packs {

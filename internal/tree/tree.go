@@ -134,6 +134,13 @@ func (t *Tree) Leftovers() []string {
 	return slices.Sorted(slices.Values(t.shared.leftovers))
 }
 
+// Rest frees the watcher and the view. The next refresh walks, and watches again.
+func (t *Tree) Rest() {
+	t.turn <- struct{}{}
+	defer func() { <-t.turn }()
+	t.forget()
+}
+
 // Close releases the watcher. A later refresh walks.
 func (t *Tree) Close() error {
 	t.turn <- struct{}{}
