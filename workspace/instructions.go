@@ -3,6 +3,7 @@ package workspace
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -123,6 +124,10 @@ func (w *Workspace) Unread(name string) []string {
 		}
 		for _, base := range instructionNames {
 			file := path.Join(dir, base)
+			// Resolving costs a call for each folder on the way.
+			if _, err := os.Lstat(filepath.Join(w.Top, file)); err != nil {
+				continue
+			}
 			abs, err := resolve(w.Top, file, false)
 			inner, ok := relative(w.Top, abs)
 			if info, statErr := os.Stat(abs); err != nil || !ok || statErr != nil || !info.Mode().IsRegular() {
