@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
@@ -137,7 +138,11 @@ func (s *setup) set(args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkInContext(setting.Name, value); err != nil {
+	text := fmt.Sprint(value)
+	if items, ok := value.([]string); ok {
+		text = listSetting(items)
+	}
+	if err := s.checkInContext(setting.Name, text); err != nil {
 		return fault.New(fault.InvalidArgument, "cannot set %s: %w", setting.Key, err)
 	}
 	file, keys, err := s.openSettings(setting)
@@ -156,8 +161,10 @@ func (s *setup) set(args []string) error {
 	if err := file.Save(); err != nil {
 		return err
 	}
-	now, _ := config.Inspect(s.environWith(setting.Name, "")).Find(setting.Name)
-	s.print("Set %s to %s in %s.", setting.Key, visible(now.Value), s.short(s.File()))
+	if config.IsSecret(setting.Name) {
+		text = config.Hidden
+	}
+	s.print("Set %s to %s in %s.", setting.Key, visible(text), s.short(s.File()))
 	s.afterChange(setting)
 	return nil
 }
@@ -167,16 +174,7 @@ func (s *setup) environWith(name, value string) []string {
 }
 
 // checkInContext makes the checks that need more than the value's form.
-func (s *setup) checkInContext(name string, value any) error {
-	var text string
-	switch v := value.(type) {
-	case string:
-		text = v
-	case []string:
-		text = listSetting(v)
-	case bool:
-		text = map[bool]string{true: "1", false: "0"}[v]
-	}
+func (s *setup) checkInContext(name, text string) error {
 	cfg := config.Inspect(s.environWith(name, text)).Config
 	switch name {
 	case "AGENTIC_TOOLS":

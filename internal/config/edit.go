@@ -19,6 +19,9 @@ const (
 	FromDefault     = "default"
 )
 
+// Hidden is shown in place of a secret.
+const Hidden = "(hidden)"
+
 // A Setting is one setting as it was written. It never holds a secret.
 type Setting struct {
 	Name    string `json:"name"`
@@ -77,7 +80,7 @@ func (s *Survey) inspect(entry setting, layers ...layer) {
 		err := trial.resolve(entry, l)
 		if shown.Value == "" {
 			if shown.Value, shown.Source = v.text, sources[i]; IsSecret(entry.name) {
-				shown.Value = "(hidden)"
+				shown.Value = Hidden
 			}
 			if err != nil {
 				shown.Problem = errors.Unwrap(errors.Unwrap(err)).Error()
