@@ -148,8 +148,9 @@ func TestRealHostsListTheServer(t *testing.T) {
 	h := newHome(t)
 	h.env = append(h.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
 	for host, c := range map[string]struct{ program, want string }{
-		"codex":       {"codex", `agentic .*agentic +stdio --root .*project.* enabled`},
-		"claude-code": {"claude", `agentic: .*agentic stdio --root .*project - .*Connected`},
+		"codex": {"codex", `agentic .*agentic +stdio --root .*project.* enabled`},
+		// It does not start the server in a folder that no one has trusted.
+		"claude-code": {"claude", `agentic: .*agentic stdio --root .*project - .*(Connected|not trusted)`},
 	} {
 		run := filepath.Join(programs, c.program) + " mcp "
 		h.sh(run + "add other -- true; agentic install " + host + " --mode full")
