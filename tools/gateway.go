@@ -136,6 +136,13 @@ func (a useArgs) summary() string { return a.ToolName }
 func (useArgs) effect() effect { return reads }
 
 func useTool(r *request, args useArgs) (reply, error) {
+	// A result that passes unchanged has no room to say that arguments were ignored.
+	if len(args.ToolArgs) == 0 {
+		var d decoder
+		if _, _, err := d.decode(r.tool, r.call.Arguments); err == nil && len(d.ignored) > 0 {
+			return reply{}, fault.New(fault.InvalidArgument, "the tool's arguments (%s) belong inside toolArgs", clip(list(d.ignored), 500))
+		}
+	}
 	u, err := r.upstreams()
 	if err != nil {
 		return reply{}, err
@@ -172,6 +179,9 @@ func (a queryArgs) summary() string {
 func (queryArgs) effect() effect { return useArgs{}.effect() }
 
 func queryGateway(r *request, args queryArgs) (reply, error) {
+	if args.Action == gateway.ActionCall && !r.has("use_tool") {
+		return reply{}, fault.New(fault.Forbidden, "calls to other servers are turned off here").Hint("Do without them, or ask the user.")
+	}
 	u, err := r.upstreams()
 	if err != nil {
 		return reply{}, err

@@ -94,7 +94,7 @@ func TestErrorsNameTheFileAndTheEntry(t *testing.T) {
 		`{"servers": {"a": {"command": "x"}, "a": {}}}`:             `servers has "a" twice`,
 		`{"a": {"command": "x"}}`:                                   `has neither "mcpServers" nor "servers"`,
 		`{"remoteConfigs": [{"url": "https://example.com"}]}`:       "remoteConfigs is not supported",
-		"mcpServers:\n\ta: 1":                                       "line 2",
+		"mcpServers:\n\ta: 1":                                       "not tabs",
 		"id: a\n---\nid: b":                                         "second YAML document",
 		"a: &a [*a]":                                                "expand too far",
 		bomb:                                                        "expand too far",

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -84,14 +83,18 @@ func fromJSON(value hujson.Value) node {
 
 func parseYAML(text string) (node, error) {
 	var root node
-	decoder := yaml.NewDecoder(bytes.NewReader([]byte(text)))
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	budget := expansion(10*len(text) + 64<<10)
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return node{}, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			problem := strings.TrimPrefix(err.Error(), "yaml: ")
+			if strings.Contains(text, "\n\t") || strings.Contains(text, "\u00a0") {
+				problem += "; YAML needs plain spaces, not tabs or no-break spaces"
+			}
+			return node{}, errors.New(problem)
 		}
 		for _, content := range document.Content {
 			next, err := budget.convert(content, 0)

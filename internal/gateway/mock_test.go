@@ -65,8 +65,7 @@ func runScripted(script string) {
 // newMock serves one tool per page.
 func newMock() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "mock", Version: "1.2"}, &mcp.ServerOptions{PageSize: 1})
-	var add func(name, properties string, readOnly bool, run func(context.Context, *mcp.CallToolRequest) any)
-	add = func(name, properties string, readOnly bool, run func(context.Context, *mcp.CallToolRequest) any) {
+	add := func(name, properties string, readOnly bool, run func(context.Context, *mcp.CallToolRequest) any) {
 		server.AddTool(&mcp.Tool{
 			Name: name, Description: "Does " + name + ", e.g. now. More words.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly},
 			InputSchema: json.RawMessage(`{"type":"object","properties":{` + properties + `}}`),

@@ -114,6 +114,15 @@ func TestGatewayAloneOnTheWire(t *testing.T) {
 	h.await("grep -q notifications/cancelled ~/heard")
 }
 
+func TestGatewayCommandsFindAgenticAndKeepToTheToolsThatAreOn(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.withServers(`"mock": {"command": "bash", "args": ["mock.sh"]}`)
+	server := h.start("PATH="+os.Getenv("PATH"), "AGENTIC_TOOLS=-use_tool")
+	server.call("open_workspace", args{"path": "."})
+	holdsAll(t, server.call("bash", args{"command": "agentic list mock; agentic call mock count"}).text, "count: Count the calls.", "turned off here")
+}
+
 func TestGatewayDaemonStartsOnceAndRecovers(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
