@@ -25,7 +25,7 @@ func packTools() []tool {
 			description: "Get a skill's instructions by name, then follow them.",
 		},
 		{
-			name: "list_agents", title: "List agents", handler: handle(listAgents),
+			name: "list_agents", title: "List agents", handler: handle(listPackAgents),
 			description: "List the packs' agents: roles that chain several skills.",
 		},
 		{
@@ -64,7 +64,7 @@ func listSkills(r *request, _ struct{}) (reply, error) {
 	return listItems("skill", mix.Skills, mix.Absent), nil
 }
 
-func listAgents(r *request, _ struct{}) (reply, error) {
+func listPackAgents(r *request, _ struct{}) (reply, error) {
 	mix, err := r.mix()
 	if err != nil {
 		return reply{}, err
