@@ -151,7 +151,7 @@ func (w *Workspace) outside(abs string, refusal error) (string, error) {
 	if fault.CodeOf(refusal) == fault.OutsideRoot && w.isInstruction(abs) {
 		return w.Top, nil
 	}
-	offered, _ := w.skills()
+	offered := w.readableSkills()
 	for _, skill := range offered {
 		if realPath(skill.Path) == abs {
 			return filepath.Dir(abs), nil

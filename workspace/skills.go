@@ -120,13 +120,25 @@ func (w *Workspace) offerSkills(ctx context.Context, opening *Opening) {
 	opening.Skills, opening.Skipped, opening.Notes = plainSkills(mix.Skills), mix.Skipped, append(opening.Notes, mix.Absent...)
 }
 
-// skills returns the skills and agents whose files may be read. It fetches nothing.
-func (w *Workspace) skills() ([]skills.Skill, error) {
+// atHand returns the catalogue without fetching anything.
+func (w *Workspace) atHand() *packs.Mix {
 	mix, err := w.registry.Catalogue(context.Background(), w.registry.Project(w, nil), 0)
 	if err != nil {
-		return nil, err
+		return &packs.Mix{Skipped: []skills.Skipped{{Path: w.registry.cfg.Registry, Reason: err.Error()}}}
 	}
-	return plainSkills(slices.Concat(mix.Skills, mix.Agents)), nil
+	return mix
+}
+
+// skills returns the skills on offer here, in the order in which they win a name.
+func (w *Workspace) skills() ([]skills.Skill, []skills.Skipped) {
+	mix := w.atHand()
+	return plainSkills(mix.Skills), mix.Skipped
+}
+
+// readableSkills adds the packs' agents, whose files may be read in the same way.
+func (w *Workspace) readableSkills() []skills.Skill {
+	mix := w.atHand()
+	return plainSkills(slices.Concat(mix.Skills, mix.Agents))
 }
 
 func plainSkills(items []packs.Item) (list []skills.Skill) {
