@@ -113,6 +113,12 @@ func (s *Server) Challenge(w http.ResponseWriter, r *http.Request, presented boo
 	writeJSON(w, http.StatusUnauthorized, problem)
 }
 
+// ScopeChallenge is the WWW-Authenticate value for a call beyond its token's scope, on the server at origin.
+func ScopeChallenge(origin string) string {
+	return fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q, resource_metadata=%q, error_description="This call needs a wider scope."`,
+		policy.ScopeAgentic, origin+resourceMetadataPath+resourcePath)
+}
+
 func (s *Server) resourceMetadata(r *http.Request) (any, error) {
 	origin := s.origin(r)
 	return map[string]any{

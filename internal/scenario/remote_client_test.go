@@ -59,6 +59,7 @@ type wire struct {
 	status  int
 	session string
 	Method  string
+	Agents  []any
 	Tools   []listed
 	Result  struct {
 		Tools   []listed

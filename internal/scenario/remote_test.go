@@ -208,3 +208,16 @@ func TestTheExampleClients(t *testing.T) {
 		t.Errorf("got %s", output)
 	}
 }
+
+func TestAGuestSeesTheBoardWhereItsToolsDo(t *testing.T) {
+	t.Parallel()
+	for adjustment, shown := range map[string]bool{"+get_task_board": true, "-get_task_board": false} {
+		h := newHome(t)
+		s := h.serve("AGENTIC_BOARD=1", "AGENTIC_TOOLS="+adjustment)
+		guest := h.token("guest")
+		s.connect("rest", guest).call("register_agent", args{"name": "ada"})
+		if got := s.fetch(guest, "/agents", nil); (len(got.Agents) == 1) != shown {
+			t.Errorf("with %s, a guest sees %v", adjustment, got.Agents)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/agentic/agentic/tools"
 )
@@ -56,6 +57,9 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, from pe
 	if from.called != nil {
 		from.called(call.Name, result)
 	}
+	if from.challenge != "" && beyondScope(result) {
+		result.Meta = with(result.Meta, challengeKey, []string{from.challenge})
+	}
 	return s.render(call.Name, result, stateless(req))
 }
 
@@ -78,7 +82,7 @@ func passOn(raw json.RawMessage, typed bool) *rawResult {
 	var known *struct {
 		ResultType json.RawMessage `json:"resultType"`
 	}
-	if json.Unmarshal(raw, &known) != nil || known == nil {
+	if fastjson.Unmarshal(raw, &known) != nil || known == nil {
 		return nil
 	}
 	if !typed || known.ResultType != nil {

@@ -19,6 +19,9 @@ type peer struct {
 	roots *hostRoots
 	// cards is what its session learned at initialize.
 	cards bool
+	// On a network, schemes say how it signed in, and challenge how to get a wider scope.
+	schemes   []scheme
+	challenge string
 	// elicit, if set, asks the person in place of the SDK's session.
 	elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error)
 	// called, if set, is told each call's result.

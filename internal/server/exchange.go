@@ -41,7 +41,8 @@ func (rm *remote) exchange(v *visit, known *session, mayStream bool) (*exchange,
 	x := &exchange{rm: rm, visit: v, mayStream: mayStream}
 	x.lineConn = newLineConn(writerFunc(x.keep), rm.log)
 	x.life, x.stop = rm.lifeOf(v, false)
-	from := peer{scope: v.who.Scope, called: v.called, elicit: x.elicit}
+	from := rm.peerOf(v)
+	from.called, from.elicit = v.called, x.elicit
 	options := &mcp.ServerSessionOptions{}
 	if known != nil {
 		params := &mcp.InitializeParams{ProtocolVersion: lastWithSessions, Capabilities: &mcp.ClientCapabilities{}}

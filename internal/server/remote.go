@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -117,8 +119,16 @@ func (rm *remote) routes(listener net.Listener) *http.ServeMux {
 			handle(v)
 		})
 	}
+	methods := map[string][]string{}
 	for pattern, handler := range rm.Authority.Routes() {
 		mux.Handle(pattern, handler)
+		method, path, _ := strings.Cut(pattern, " ")
+		methods[path] = append(methods[path], method)
+	}
+	// Without these, the last pattern would call a wrong method a wrong path.
+	for path, allowed := range methods {
+		slices.Sort(allowed)
+		open(path, func(v *visit) { v.wrongMethod(strings.Join(allowed, ", ")) })
 	}
 	open("/health", only(http.MethodGet, func(v *visit) { v.answer(http.StatusOK, map[string]string{"status": "ok"}) }))
 	if listener == rm.HTTP {
@@ -134,13 +144,24 @@ func (rm *remote) routes(listener net.Listener) *http.ServeMux {
 		open("/mcp/ws", rm.admit(viaWebSocket, rm.socket))
 	}
 	open("/", func(v *visit) {
-		if listener == rm.HTTP {
-			v.refuse(http.StatusNotFound, fault.NotFound, "nothing is served at this path; the URL for an MCP host ends in /mcp")
-		} else {
-			v.refuse(http.StatusNotFound, fault.NotFound, "nothing is served at this path; this port serves a WebSocket at /mcp/ws")
-		}
+		v.refuse(http.StatusNotFound, fault.NotFound, "nothing is served at this path; "+rm.directions(listener, v.r.URL.Path))
 	})
 	return mux
+}
+
+// directions says where to go instead of a path that a listener does not serve.
+func (rm *remote) directions(listener net.Listener, path string) string {
+	switch {
+	case listener != rm.HTTP:
+		return "this port serves a WebSocket at /mcp/ws"
+	case path == "/mcp/ws" && rm.WebSocket == nil:
+		return "the interface mode is http, so start the server with --interface remote for a WebSocket"
+	case path == "/mcp/ws":
+		return "the WebSocket has a port of its own, MCP_WS_PORT"
+	case strings.HasPrefix(path, "/mcp/tools/"):
+		return "GET /mcp/tools lists the tools, and POST /mcp/tools/NAME calls one"
+	}
+	return "the URL for an MCP host ends in /mcp"
 }
 
 func only(method string, handle func(*visit)) func(*visit) {
@@ -149,7 +170,11 @@ func only(method string, handle func(*visit)) func(*visit) {
 			handle(v)
 			return
 		}
-		v.Header().Set("Allow", method)
-		v.refuse(http.StatusMethodNotAllowed, fault.InvalidArgument, "this path takes "+method)
+		v.wrongMethod(method)
 	}
+}
+
+func (v *visit) wrongMethod(allowed string) {
+	v.Header().Set("Allow", allowed)
+	v.refuse(http.StatusMethodNotAllowed, fault.InvalidArgument, "this path takes "+allowed)
 }

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,7 +18,7 @@ import (
 func (v *visit) caller() tools.Caller { return tools.Caller{Scope: v.who.Scope} }
 
 func (rm *remote) restList(v *visit) {
-	v.answer(http.StatusOK, map[string]any{"tools": rm.listTools(v.caller())})
+	v.answer(http.StatusOK, map[string]any{"tools": rm.peerOf(v).secured(rm.listTools(v.caller()))})
 }
 
 func (rm *remote) restCall(v *visit) {
@@ -46,10 +46,9 @@ func (rm *remote) restCall(v *visit) {
 		return
 	}
 	status, code := http.StatusBadRequest, codeOf(result)
-	// A file's permissions can forbid a call too, and another token would not help with those.
-	if code == fault.Forbidden && result.Facts["scope"] != nil {
+	if beyondScope(result) {
 		status = http.StatusForbidden
-		v.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q`, policy.ScopeAgentic))
+		v.Header().Set("WWW-Authenticate", rm.peerOf(v).challenge)
 	}
 	v.answer(status, map[string]problem{"error": {Code: code, Message: result.Text, Facts: result.Facts}})
 }
@@ -88,10 +87,11 @@ func (rm *remote) describe(v *visit) {
 	})
 }
 
-// agents keeps the board from guests, since its agents and tasks name paths.
+// agents shows a guest the board only if its tools do, since tasks name paths.
 func (rm *remote) agents(v *visit) {
 	reply := map[string]any{"agents": []any{}}
-	if v.who.Scope != policy.ScopeGuest {
+	showsBoard := func(tool tools.Info) bool { return tool.Name == "get_task_board" }
+	if v.who.Scope != policy.ScopeGuest || slices.ContainsFunc(rm.catalogue.Tools(v.caller()), showsBoard) {
 		parts, err := rm.boardParts(v)
 		if err != nil {
 			v.fail("cannot read the board", err)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"net"
 	"testing"
 
 	"github.com/agentic/agentic/internal/config"
@@ -30,6 +31,7 @@ func TestOneRequestNeedsNoHandshake(t *testing.T) {
 	s.do("read", "POST /mcp/request", request(1, "tools/list", meta(firstStateless, "{}"))).want(200, `"resultType":"complete"`)
 	s.do("read", "POST /mcp/request", hello("{}")).want(200, "Be brief.")
 	s.do("read", "POST /mcp/request", notification("initialized", "")).want(400, "an id")
+	s.do("read", "POST /mcp/request", "["+call(1, "caller")+"]").want(400, "no batch")
 }
 
 func TestAgents(t *testing.T) {
@@ -38,4 +40,13 @@ func TestAgents(t *testing.T) {
 	s.do("guest", "GET /agents", "").want(200, `"agents":[]`, `"name":"guest client"`, "!agentic client", "!/home", "!tasks")
 	s.do("read", "GET /agents", "").want(200, `"agents":["/home/ada"]`, `"tasks":[1234567890123456789]`,
 		`{"name":"agentic client","scope":"agentic","transport":"http"`, `{"name":"read client","scope":"read","transport":"rest","open":1`)
+}
+
+func TestAWrongTurnGetsDirections(t *testing.T) {
+	s := newSite(t, config.Config{})
+	wantParts(t, s.do("", "POST /issuer", "").want(405, "takes GET").header.Get("Allow"), "GET")
+	s.do("read", "GET /mcp/tools/", "").want(404, "POST /mcp/tools/NAME")
+	web, socket := &net.TCPListener{}, &net.TCPListener{}
+	wantParts(t, (&remote{Network: Network{HTTP: web}}).directions(web, "/mcp/ws"), "--interface remote")
+	wantParts(t, (&remote{Network: Network{HTTP: web, WebSocket: socket}}).directions(web, "/mcp/ws"), "MCP_WS_PORT")
 }

@@ -66,7 +66,7 @@ func (s *Server) bind(life context.Context, from peer) *mcp.Server {
 				if req.Params != nil && req.Params.Cursor != "" {
 					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown cursor; the list has one page"}
 				}
-				return &mcp.ListToolsResult{Cacheable: uncached(), Tools: s.listTools(callerOf(req, from))}, nil
+				return &toolList{mcp.ListToolsResult{Cacheable: uncached()}, from.secured(s.listTools(callerOf(req, from)))}, nil
 			case *mcp.ListResourcesRequest:
 				return s.listResources(), nil
 			case *mcp.ReadResourceRequest:

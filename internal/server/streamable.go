@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -166,7 +167,9 @@ func (rm *remote) oneRequest(v *visit) {
 	}
 	message, problem := decode(body)
 	request, _ := message.(*jsonrpc.Request)
-	if problem == nil && (request == nil || !request.IsCall()) {
+	if bytes.HasPrefix(body, []byte("[")) {
+		problem = invalidRequest("this path takes no batch; send one request at a time")
+	} else if problem == nil && (request == nil || !request.IsCall()) {
 		problem = invalidRequest("send one request, with a method and an id")
 	}
 	if problem != nil {

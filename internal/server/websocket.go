@@ -59,12 +59,14 @@ func (rm *remote) socket(v *visit) {
 	defer s.end(nil)
 
 	var session *mcp.ServerSession
-	from := peer{scope: v.who.Scope, called: s.called, elicit: func(ctx context.Context, form *mcp.ElicitParams) (*mcp.ElicitResult, error) {
+	from := rm.peerOf(v)
+	from.called = s.called
+	from.elicit = func(ctx context.Context, form *mcp.ElicitParams) (*mcp.ElicitResult, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(s.present, cancel)()
 		return session.Elicit(ctx, form)
-	}}
+	}
 	if session, err = rm.bind(life, from).Connect(life, s.lineConn, nil); err != nil {
 		v.blame("server", err.Error())
 		return
@@ -116,27 +118,28 @@ func (s *socket) send(data []byte) {
 }
 
 func (s *socket) receive(end context.CancelCauseFunc) {
-	defer s.leave()
 	for {
 		_, data, err := s.ws.Read(context.Background())
 		if errors.Is(err, websocket.ErrMessageTooBig) {
 			s.visit.blame("client", (&longLineError{limit: maxBody}).Error())
 		}
 		if err != nil {
-			return
+			break
 		}
 		if err := s.rm.recheck(s.visit); errors.Is(err, errRevoked) {
+			// Leaving would cancel a write that has not returned yet, which drops the socket with no close code.
 			end(err)
 			return
 		} else if err != nil {
 			s.visit.blame("server", "cannot check the token: "+err.Error())
 			s.hangUp(websocket.StatusInternalError, "cannot check the token; connect again")
-			return
+			break
 		}
 		if data = trimMessage(data); len(data) > 0 && s.receiveLine(data) != nil {
-			return
+			break
 		}
 	}
+	s.leave()
 }
 
 // heartbeat keeps tunnels from closing a quiet socket, and finds a client that vanished.
