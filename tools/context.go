@@ -3,11 +3,15 @@ package tools
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/relevance"
+	"github.com/agentic/agentic/internal/search"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -36,7 +40,7 @@ func taskContext(r *request, args taskContextArgs) (reply, error) {
 	if args.MaxTokens > 0 {
 		tokens = min(args.MaxTokens, maxBody/bytesPerToken)
 	}
-	query := relevance.Query{Goal: cut(args.Goal, maxBody), Budget: tokens * bytesPerToken}
+	query := relevanceQuery(args.Goal, tokens)
 	var err error
 	if query.Focus, err = r.belowRoot(args.FocusPaths); err != nil {
 		return reply{}, err
@@ -44,15 +48,16 @@ func taskContext(r *request, args taskContextArgs) (reply, error) {
 	if query.Exclude, err = r.belowRoot(args.ExcludePaths); err != nil {
 		return reply{}, err
 	}
-	scope, err := r.ws.Scope(r.ctx, "")
+	defer r.whileSlow("Indexing the workspace's files and history")()
+	place, err := r.place("")
+	var only string
+	if fault.CodeOf(err) == fault.TooLarge {
+		place, only, err = r.placeInFocus(query.Focus)
+	}
 	if err != nil {
 		return reply{}, err
 	}
-	defer scope.Close()
-	found, err := cached(r, func() *relevance.Index { return new(relevance.Index) }).Find(r.ctx, relevance.Files{
-		View: scope.View, Root: scope.Files, Within: scope.Name,
-		Secret: func(name string, head []byte) bool { return r.ws.Secrecy(name, head) != policy.NotSecret },
-	}, r.ws.Git(), query)
+	found, err := r.rank(place, query)
 	if err != nil {
 		return reply{}, err
 	}
@@ -63,21 +68,54 @@ func taskContext(r *request, args taskContextArgs) (reply, error) {
 	if len(found.Unmatched) > 0 {
 		answer.note("Nothing to offer in focusPaths %s: missing, ignored, excluded, secret or not text.", oneLine(list(found.Unmatched), 500))
 	}
+	if only != "" {
+		answer.note("The workspace is too large to rank at once, so only %s was ranked.", quoted(only))
+	}
 	return answer, nil
+}
+
+func relevanceQuery(goal string, tokens int) relevance.Query {
+	return relevance.Query{Goal: cut(goal, maxBody), Budget: tokens * bytesPerToken}
+}
+
+// rank ranks what place's view holds of the root, and closes its Files.
+func (r *request) rank(place search.Place, query relevance.Query) (relevance.Answer, error) {
+	defer place.Files.Close()
+	return cached(r, func() *relevance.Index { return new(relevance.Index) }).Find(r.ctx, relevance.Files{
+		View: place.View, Root: place.Files, Within: place.Root,
+		Secret: func(name string, head []byte) bool { return r.ws.Secrecy(name, head) != policy.NotSecret },
+	}, r.ws.Git(), query)
+}
+
+// placeInFocus serves a root that is too large for a view, with the smallest folder that holds all of focus.
+func (r *request) placeInFocus(focus []string) (place search.Place, folder string, err error) {
+	folder = "."
+	if len(focus) > 0 {
+		folder = path.Clean(focus[0])
+	}
+	holdsAll := func() bool {
+		info, err := os.Stat(filepath.Join(r.ws.Root, folder))
+		return err == nil && info.IsDir() && !slices.ContainsFunc(focus, func(name string) bool { return !strings.HasPrefix(name+"/", folder+"/") })
+	}
+	for folder != path.Dir(folder) && !holdsAll() {
+		folder = path.Dir(folder)
+	}
+	place, err = r.placeAlone(folder, "Give focusPaths that all lie in one smaller folder")
+	return place, folder, err
 }
 
 // belowRoot makes paths and globs relative to the root.
 func (r *request) belowRoot(given []string) ([]string, error) {
 	var names []string
-	for _, path := range given {
-		name := r.ws.Target(path)
+	for _, one := range given {
+		name := r.ws.Target(one)
 		switch {
-		case strings.TrimSpace(path) == "":
+		case strings.TrimSpace(one) == "":
 			continue
-		case name == "" && filepath.IsLocal(path) && path[0] != '~':
-			name = path // a glob that is no valid name, or a link that leads outside and so matches nothing
+		case name == "" && filepath.IsLocal(one) && one[0] != '~':
+			name = one // a glob that is no valid name, or a link that leads outside and so matches nothing
 		case name == "":
-			return nil, fault.New(fault.OutsideRoot, "%s is outside the workspace %s", quoted(clip(path, 200)), r.ws.Root).Hint("Use paths inside it.")
+			return nil, fault.New(fault.OutsideRoot, "%s is outside the workspace %s", quoted(clip(one, 200)), r.ws.Root).Hint("Use paths inside it.")
 		}
 		names = append(names, name)
 	}
@@ -103,7 +141,9 @@ func (r *request) contextText(found relevance.Answer, tokens int) string {
 			}
 		}
 		line := fmt.Sprintf("%d. %s", i+1, quoted(f.Path))
-		if len(spans) > 0 {
+		if len(spans) == 1 && f.Regions[0].Start == f.Regions[0].End {
+			line += ", line " + spans[0]
+		} else if len(spans) > 0 {
 			line += ", lines " + strings.Join(spans, ", ")
 		}
 		if f.Kind != "" {

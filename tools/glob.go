@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
@@ -50,11 +51,28 @@ func glob(r *request, args globArgs) (reply, error) {
 	answer := entryPage(found, args.Offset, "", "file", "files", func(e search.Entry) string { return marked(r.ws.Show(e.Name), e) })
 	if found.Total == 0 {
 		answer.body = fmt.Sprintf("No match for %s among %s under %s.", quoted(clip(args.Pattern, 200)), count(found.Searched, "file"), r.placeName(place))
-		if !found.Ignored {
+		if why := r.globMistake([]string{args.Pattern}); why != "" {
+			answer.body += why
+		} else if !found.Ignored {
 			answer.body += " Ignored files are listed only if path names their ignored folder."
 		}
 	}
 	return answer, nil
+}
+
+// globMistake returns the likely reason why globs chose no file, or "".
+func (r *request) globMistake(globs []string) string {
+	for _, text := range globs {
+		switch bare := strings.TrimPrefix(text, "."); {
+		case strings.Contains("/"+text, "/../"):
+			return " A glob cannot lead out of its folder with \"..\"."
+		case strings.HasPrefix(text, "/") && !strings.HasPrefix(text, filepath.ToSlash(r.ws.Root)+"/"):
+			return " A glob with a leading slash starts at the workspace root."
+		case len(bare) > 0 && len(bare) <= 4 && strings.Trim(bare, "abcdefghijklmnopqrstuvwxyz") == "":
+			return " For a type of file, write a glob such as *." + bare + "."
+		}
+	}
+	return ""
 }
 
 func ls(r *request, args lsArgs) (reply, error) {

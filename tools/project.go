@@ -119,12 +119,15 @@ func (r *request) levelOf(names []string) (policy.Level, string, error) {
 
 // workspaceSummary gives each line a share of about 2,400 bytes.
 func workspaceSummary(r *request, _ struct{}) (reply, error) {
-	scope, err := r.ws.Scope(r.ctx, "")
+	place, err := r.place("")
+	if fault.CodeOf(err) == fault.TooLarge {
+		place, err = r.placeAlone(".", "Open a subfolder as a workspace")
+	}
 	if err != nil {
 		return reply{}, err
 	}
-	defer scope.Close()
-	s := project.New(r.ctx, scope.View, scope.Files, scope.Name).Summary()
+	defer place.Files.Close()
+	s := project.New(r.ctx, place.View, place.Files, place.Name).Summary()
 	lines := []string{fmt.Sprintf("%s: %s", brief(path.Base(r.ws.Root)), count(s.Files, "file"))}
 	add := func(label string, size, total int, item func(i int) string) {
 		if total > 0 {

@@ -57,6 +57,7 @@ func grep(r *request, args grepArgs) (reply, error) {
 	if query.Filter, err = r.filter(args.Include); err != nil {
 		return reply{}, err
 	}
+	defer r.whileSlow("Searching")()
 	place, err := r.place(args.Path)
 	if err != nil {
 		return reply{}, err
@@ -146,6 +147,9 @@ func (r *request) noMatch(args grepArgs, place search.Place, found search.Result
 		}
 	}
 	text := fmt.Sprintf("No match for %s (%s) in %s.", quoted(clip(args.Pattern, 200)), how, where)
+	if why := r.globMistake(args.Include); place.IsDir && found.Searched == 0 && why != "" {
+		return text + why
+	}
 	if place.IsDir && !found.Ignored {
 		text += " Ignored files are searched only if path names them or their folder."
 	}
@@ -188,26 +192,27 @@ func (r *request) filter(globs []string) (*search.Filter, error) {
 
 // place finds what a path names. Close its Files after use.
 func (r *request) place(given string) (search.Place, error) {
-	root, err := filepath.Rel(r.ws.Top, r.ws.Root)
-	if err != nil {
-		return search.Place{}, err
-	}
-	root = filepath.ToSlash(root)
 	scope, err := r.ws.Scope(r.ctx, given)
 	switch code := fault.CodeOf(err); {
 	case err == nil:
-		return search.Place{View: scope.View, Files: scope.Files, Name: scope.Name, IsDir: scope.IsDir, Root: root}, nil
+		return search.Place{View: scope.View, Files: scope.Files, Name: scope.Name, IsDir: scope.IsDir, Root: r.rootName()}, nil
 	case code == fault.TooLarge:
-		return r.placeAlone(cmp.Or(given, "."), root)
+		return r.placeAlone(cmp.Or(given, "."), "Give a subfolder as the path")
 	case code == fault.NotFound && strings.ContainsAny(given, "*{"):
 		err = fault.New(code, "%w", err).Hint("%s", r.say("The path is one file or folder, with no wildcards.«grep| grep takes those in include.»«glob| glob takes them in pattern.»"))
 	}
 	return search.Place{}, err
 }
 
+// rootName is the root relative to the workspace's top.
+func (r *request) rootName() string {
+	name, _ := filepath.Rel(r.ws.Top, r.ws.Root) // both are absolute, and one holds the other
+	return filepath.ToSlash(name)
+}
+
 // placeAlone serves a workspace that is too large for a view, with a view of the place alone.
-func (r *request) placeAlone(given, root string) (search.Place, error) {
-	place := search.Place{Root: root, View: &tree.Dir{}}
+func (r *request) placeAlone(given, instead string) (search.Place, error) {
+	place := search.Place{Root: r.rootName(), View: &tree.Dir{}}
 	content, err := r.ws.Read(r.ctx, given)
 	if err != nil {
 		return place, err
@@ -220,7 +225,7 @@ func (r *request) placeAlone(given, root string) (search.Place, error) {
 		}
 		if place.Name == "." || fault.CodeOf(err) == fault.TooLarge {
 			return place, fault.New(fault.TooLarge, "%s holds too many files to go through at once", r.placeName(place)).
-				Hint("Give a subfolder as the path, or list the generated folders in a .gitignore. It holds: %s", list(folderNames(content.Entries)))
+				Hint("%s, or list the generated folders in a .gitignore. It holds: %s", instead, list(folderNames(content.Entries)))
 		} else if err != nil {
 			return place, err
 		}

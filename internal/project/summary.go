@@ -146,7 +146,7 @@ func (p *Project) packages() []place {
 		for i, e := range all {
 			// Documentation often has requirements of its own, and tests have sample projects.
 			if found&(1<<i) == 0 || dir != p.root && among("doc docs", folder.Name) && e.name == "Python" ||
-				mentions("/"+relative(p.root, dir), "/test/", "/tests/", "/__tests__/") {
+				mentions("/"+relative(p.root, dir), "/test/", "/tests/", "/__tests__") || dir != p.root && p.isMarker(e, dir) {
 				continue
 			}
 			places, ranks[dir] = append(places, place{e, dir}), 0
@@ -162,6 +162,15 @@ func (p *Project) packages() []place {
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(ranks[a.dir], ranks[b.dir]) })
 	return places
+}
+
+// isMarker reports a package.json that only tells Node or a bundler how to load a folder.
+func (p *Project) isMarker(e *ecosystem, dir string) bool {
+	if !among(e.manifests, "package.json") || !p.has(dir, "package.json") {
+		return false
+	}
+	text := p.text(dir, "package.json")
+	return mentions(text, `"type"`, `"//"`, `"sideEffects"`) && !mentions(text, `"name"`, `"scripts"`, `"workspaces"`, `ependencies"`)
 }
 
 // commands returns those of the root or, where it has no tests of its own, of the first packages.
@@ -192,6 +201,10 @@ func (p *Project) commands(places []place) (checks []Check, workspace string) {
 			found = append(found, Check{at.compile.Replace(found[i].Command), found[i].Dir, "builds", build})
 		}
 		tested[at.name] = tested[at.name] || at.dir == p.root && slices.ContainsFunc(found, Check.isTest)
+		// A member's tests are often run only from the top of its workspace.
+		if at.dir == p.root && workspace != "" && !tested[at.name] {
+			found = append(found, slices.DeleteFunc(at.whole(p, workspace), func(c Check) bool { return !c.isTest() })...)
+		}
 		checks = append(checks, ordered(found)...)
 	}
 	return checks, workspace

@@ -83,7 +83,7 @@ func (x *Index) Find(ctx context.Context, files Files, git gitcli.Git, q Query) 
 		p := readPage(g, d.path, text)
 		file := File{Path: files.below(d.path), Kind: d.kind.String(), Reason: c.reason(g, f, p)}
 		for _, t := range c.tests[f.file] {
-			if pass(c.docs[t]) && len(file.Tests) < maxTests {
+			if pass(c.docs[t]) && !isFixture(c.docs[t].path) && len(file.Tests) < maxTests {
 				file.Tests = append(file.Tests, files.below(c.docs[t].path))
 			}
 		}

@@ -18,14 +18,18 @@ import (
 // termBudget bounds the index to about 40 MB: in a larger tree, each file keeps fewer terms.
 const termBudget = 8 << 20
 
+// keptCorpora is how many subfolders of one repository stay indexed.
+const keptCorpora = 4
+
 // Index remembers what it read of one folder. Its zero value is ready, and it is safe for concurrent use.
 type Index struct {
 	mu      sync.Mutex
-	corpora map[string]*corpus // by Files.Within
+	corpora []*corpus // the last used first
 	history *history
 }
 
 type corpus struct {
+	within string
 	view   *tree.Dir
 	docs   []*document // in the order of the view
 	byPath map[string]int32
@@ -38,14 +42,12 @@ type corpus struct {
 
 // refresh brings the index up to date, reading history and files side by side.
 func (x *Index) refresh(ctx context.Context, files Files, git gitcli.Git) (*corpus, error) {
-	if x.corpora == nil {
-		x.corpora = map[string]*corpus{}
+	c := &corpus{within: files.Within}
+	if i := slices.IndexFunc(x.corpora, func(kept *corpus) bool { return kept.within == c.within }); i >= 0 {
+		c = x.corpora[i]
+		x.corpora = slices.Delete(x.corpora, i, i+1)
 	}
-	c := x.corpora[files.Within]
-	if c == nil {
-		c = &corpus{}
-		x.corpora[files.Within] = c
-	}
+	x.corpora = slices.Insert(x.corpora[:min(len(x.corpora), keptCorpora-1)], 0, c)
 	var wg sync.WaitGroup
 	wg.Go(func() { x.history = x.history.refreshed(ctx, git, files.Root.Name()) })
 	err := c.update(ctx, files)

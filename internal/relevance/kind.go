@@ -96,6 +96,12 @@ func subject(name string) (_ string, isTest bool) {
 	return base, base == "conftest" || base == "tests" || base == "test"
 }
 
+// isFixture tells what tests use from the tests. Some languages' runners take only files that are named as tests.
+func isFixture(name string) bool {
+	_, named := subject(name)
+	return inFolder(name, " testdata fixtures __fixtures__ __mocks__ ") || !named && listed(extension(name), " py go ")
+}
+
 // title is the name by which people know a file: for index.ts and its like, that of the folder.
 func title(name string) string {
 	base, _ := subject(name)
