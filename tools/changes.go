@@ -57,7 +57,7 @@ const (
 )
 
 func showChanges(r *request, args changesArgs) (answer reply, err error) {
-	since := clip(strings.TrimSpace(args.Since), 100)
+	since := clip(r.reviewStart(args.Since), 100)
 	if strings.EqualFold(since, "open") {
 		since = "open"
 	}

@@ -156,7 +156,7 @@ func (r *request) skillSection(o *workspace.Opening) string {
 func (r *request) pointAtInstructions(answer *reply, paths ...string) {
 	var unread []string
 	for _, name := range paths {
-		if name != "" {
+		if name != "" && !r.onlooker() {
 			unread = append(unread, r.ws.Unread(name)...)
 		}
 	}

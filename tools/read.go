@@ -66,7 +66,7 @@ func read(r *request, args readArgs) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if r.ws.Saw(content); content.Hash != "" {
+	if r.saw(content); content.Hash != "" {
 		answer.facts = map[string]any{"hash": content.Hash}
 	}
 	r.pointAtInstructions(&answer, content.Name)

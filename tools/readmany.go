@@ -87,7 +87,7 @@ func readMany(r *request, args readManyArgs) (reply, error) {
 			continue
 		}
 		p.shorten(max(share, minShare))
-		r.ws.Saw(p.seen)
+		r.saw(p.seen)
 		sections, names = append(sections, "==> "+p.path+"\n"+p.String()), append(names, p.seen.Name)
 	}
 	if answer.body = strings.Join(sections, "\n\n"); failed == len(items) {

@@ -1,0 +1,33 @@
+package tools
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agentic/agentic/policy"
+)
+
+func TestAnOnlookerLeavesAWorkspaceAsItWas(t *testing.T) {
+	r := openWith(t, []string{"AGENTIC_TOOLS=+show_changes"}, "a.txt", "one\n", "sub/b.txt", "b\n", "sub/AGENTS.md", "Be careful.\n")
+	ask := func(scope policy.Scope, tool, args, want string) {
+		t.Helper()
+		raw := fmt.Appendf(nil, `{"workspaceId":%q%s}`, r.ws.ID, args)
+		if got := r.Call(t.Context(), Call{Name: tool, Arguments: raw, Caller: Caller{Scope: scope}}).Text; !strings.Contains(got, want) {
+			t.Errorf("%s by %s gave %q, want %q", tool, scope, got, want)
+		}
+	}
+	ask(policy.ScopeAgentic, "read", `,"path":"a.txt"`, "one")
+	if err := os.WriteFile(filepath.Join(r.ws.Root, "a.txt"), []byte("the person's\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	ask(policy.ScopeRead, "read", `,"path":"a.txt"`, "the person's")
+	ask(policy.ScopeRead, "read_many", `,"paths":["a.txt","sub/b.txt"]`, "the person's")
+	ask(policy.ScopeRead, "show_changes", "", "+the person's")
+
+	ask(policy.ScopeAgentic, "write", `,"path":"a.txt","content":"the agent's"`, "changed by someone else")
+	ask(policy.ScopeAgentic, "read", `,"path":"sub/b.txt"`, "sub/AGENTS.md")
+	ask(policy.ScopeAgentic, "show_changes", "", "+the person's")
+}
