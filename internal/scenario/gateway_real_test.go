@@ -162,7 +162,12 @@ func TestGatewayOverhead(t *testing.T) {
 				t.Fatalf("directly: %.300s\nthrough the gateway: %.300s", want, got)
 			}
 		}
-		median := func(i int) time.Duration { return slices.Sorted(slices.Values(times[i][warmUp:]))[rounds/2] }
-		t.Logf("%s: %v directly, %v through the gateway: %.2f times", c[1], median(0), median(1), float64(median(1))/float64(median(0)))
+		// On a busy machine the median is mostly waiting for a core, which the quickest tenth was spared.
+		for _, percentile := range []int{50, 10} {
+			at := func(i int) time.Duration {
+				return slices.Sorted(slices.Values(times[i][warmUp:]))[rounds*percentile/100]
+			}
+			t.Logf("%s, percentile %d: %v directly, %v through the gateway: %.2f times", c[1], percentile, at(0), at(1), float64(at(1))/float64(at(0)))
+		}
 	}
 }
