@@ -31,6 +31,7 @@ type commandBridge struct {
 type holder struct {
 	workspace string
 	scope     policy.Scope
+	run       string // the subagent, by which depth is counted
 }
 
 type grant struct {
@@ -43,24 +44,36 @@ func (r *request) bridgeEnv() ([]string, error) {
 	if r.cfg.Gateway == "" && !r.cfg.Subagents {
 		return nil, nil
 	}
-	b, err := part(r.Service, func() (*commandBridge, error) {
-		return &commandBridge{service: r.Service, capabilities: map[holder]string{}, grants: map[string]grant{}}, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	client, bin, err := b.admit(grant{holder{r.ws.ID, r.call.Caller.Scope}, r.call.HostRoots})
+	client, bin, err := r.bridgeClient()
 	if err != nil {
 		return nil, err
 	}
 	path := ""
 	for _, entry := range r.shell.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); name == "PATH" {
-			path = value + string(filepath.ListSeparator)
+			path = value
 		}
 	}
-	// Last, because commands may be able to write there, and must not replace each other's programs.
-	return append(client.Environment(), "PATH="+path+bin), nil
+	return append(client.Environment(), "PATH="+withBin(path, bin)), nil
+}
+
+// withBin puts bin last, because commands may be able to write there, and must not replace each other's programs.
+func withBin(path, bin string) string {
+	if path == "" {
+		return bin
+	}
+	return path + string(filepath.ListSeparator) + bin
+}
+
+// bridgeClient returns the way in for this workspace and caller, and a folder in which agentic is found.
+func (r *request) bridgeClient() (client bridge.Client, bin string, err error) {
+	b, err := part(r.Service, func() (*commandBridge, error) {
+		return &commandBridge{service: r.Service, capabilities: map[holder]string{}, grants: map[string]grant{}}, nil
+	})
+	if err != nil {
+		return client, "", err
+	}
+	return b.admit(grant{holder{r.ws.ID, r.call.Caller.Scope, r.call.Caller.run}, r.call.HostRoots})
 }
 
 // admit returns the way in for a grant, and starts to listen if need be.
@@ -138,7 +151,7 @@ func (b *commandBridge) serve(ctx context.Context, asked bridge.Request, progres
 		return bridge.Failure(err)
 	}
 	result := b.service.Call(ctx, Call{
-		Name: asked.Tool, Arguments: encoded, Caller: Caller{Scope: g.scope, command: true}, HostRoots: g.hostRoots, Progress: progress,
+		Name: asked.Tool, Arguments: encoded, Caller: Caller{Scope: g.scope, command: true, run: g.run}, HostRoots: g.hostRoots, Progress: progress,
 	})
 	return bridge.Result{Text: result.Text, Facts: result.Facts, Raw: result.Raw, IsError: result.IsError}
 }

@@ -24,7 +24,8 @@ type Caller struct {
 	// Cards says that the host renders cards.
 	Cards bool
 
-	command bool // the call comes from inside one of the server's commands
+	command bool   // the call comes from inside one of the server's commands
+	run     string // the subagent that calls, if any
 }
 
 // Resource is a document that hosts can read, such as a card.

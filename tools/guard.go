@@ -113,7 +113,7 @@ func (r *request) defaultBranches(dir string) []string {
 }
 
 // confine returns the sandbox for a command, and whether it keeps the workspace read-only.
-func (r *request) confine() (profile *sandbox.Profile, readOnly bool, err error) {
+func (r *request) confine(own ...string) (profile *sandbox.Profile, readOnly bool, err error) {
 	status := r.workspaces.Sandbox()
 	if !status.On && r.cfg.Sandbox == config.SandboxRequired {
 		return nil, false, fault.New(fault.Unsupported, "commands need a sandbox here, and there is none: %s", status.Reason).
@@ -125,7 +125,7 @@ func (r *request) confine() (profile *sandbox.Profile, readOnly bool, err error)
 		}
 		readOnly = true
 	}
-	profile, err = r.ws.Confinement(readOnly)
+	profile, err = r.ws.Confinement(readOnly, own...)
 	return profile, readOnly, err
 }
 

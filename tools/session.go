@@ -18,6 +18,7 @@ import (
 type session struct {
 	id      int // 0 unless it outlived its call
 	owner   string
+	run     string // the subagent that started it, if any
 	process *shell.Process
 	timeout time.Duration
 	ended   chan struct{} // closed once it has exited and the watch is over
@@ -78,6 +79,7 @@ func (r *request) keepSession(s *session) {
 			delete(service.sessions.byProcess, process)
 		}
 	}
+	s.run = r.call.Caller.run
 	s.owner, s.ended, service.sessions.byProcess[s.process] = r.ws.ID, make(chan struct{}), s
 	service.sessions.ending.Go(func() {
 		defer close(s.ended)

@@ -16,7 +16,8 @@ func (s *Service) offered(caller Caller) toolset {
 	scope := cmp.Or(caller.Scope, policy.ScopeAgentic)
 	return slices.DeleteFunc(slices.Clone(s.tools), func(t tool) bool {
 		return !scope.Allows(t.effect == reads || t.mayOnlyRead, t.guests) ||
-			t.audience == forCards && !caller.Cards || t.audience == forCommands && !caller.command
+			t.audience == forCards && !caller.Cards || t.audience == forCommands && !caller.command ||
+			t.name == "propose_plan" && caller.run != "" // a subagent keeps to its caller's plan
 	})
 }
 

@@ -128,7 +128,10 @@ func closeWorkspaceTool() tool {
 
 func closeWorkspace(r *request, args closeArgs) (reply, error) {
 	ended := len(r.shell.Sessions(r.ws.ID))
-	notes, err := r.ws.Close(r.ctx, r.actor(), args.Force, func() { r.endSessions(r.ws.ID) })
+	notes, err := r.ws.Close(r.ctx, r.actor(), args.Force, func() {
+		r.agents().StopIn(r.ws.ID)
+		r.endSessions(r.ws.ID)
+	})
 	if err != nil {
 		return reply{}, err
 	}

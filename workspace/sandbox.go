@@ -16,7 +16,8 @@ import (
 func (r *Registry) Sandbox() sandbox.Status { return r.sandbox.Status() }
 
 // Confinement returns the sandbox for one of the workspace's commands, or nil if there is none.
-func (w *Workspace) Confinement(readOnly bool) (*sandbox.Profile, error) {
+// A subagent's program may also write its own configuration.
+func (w *Workspace) Confinement(readOnly bool, own ...string) (*sandbox.Profile, error) {
 	if !w.registry.sandbox.Status().On {
 		return nil, nil
 	}
@@ -27,7 +28,7 @@ func (w *Workspace) Confinement(readOnly bool) (*sandbox.Profile, error) {
 		}
 	}
 	return w.registry.sandbox.Profile(sandbox.Request{
-		Writable: w.registry.writable(w.Top), ReadOnly: readOnly, Readable: append(w.registry.packFolders(), w.OutputDir()),
+		Writable: w.registry.writable(w.Top), ReadOnly: readOnly, Own: own, Readable: append(w.registry.packFolders(), w.OutputDir()),
 	})
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/oauth"
 	"github.com/agentic/agentic/internal/userfile"
-	"github.com/agentic/agentic/tools"
 )
 
 func configCommand() *cobra.Command {
@@ -195,7 +194,7 @@ func (s *setup) checkInContext(name, text string) error {
 
 // checkTools checks the names of tools and rules, which only the catalogue knows.
 func checkTools(cfg config.Config) error {
-	service, err := tools.New(cfg, slog.New(slog.DiscardHandler))
+	service, err := newService(cfg, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

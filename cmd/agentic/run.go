@@ -96,7 +96,7 @@ func (d *desk) runTask(f runFlags) (err error) {
 		cfg.Proxy.NoCache = true
 		defer func() { err = errors.Join(err, os.Remove(cfg.Gateway)) }()
 	}
-	if options.Service, err = tools.New(cfg, cfg.Logger(d.err)); err != nil {
+	if options.Service, err = newService(cfg, cfg.Logger(d.err)); err != nil {
 		return err
 	}
 	if err := d.openForRun(ctx, &options, f.worktree); err != nil {

@@ -85,7 +85,7 @@ func withServer(ctx context.Context, cfg config.Config, version string, serve fu
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
-	service, err := tools.New(cfg, log)
+	service, err := newService(cfg, log)
 	if err != nil {
 		return err
 	}

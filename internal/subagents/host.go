@@ -74,6 +74,10 @@ func (h *Host) Begin(run Run) (*Active, error) {
 	if run.Depth > maxDepth {
 		return nil, fault.New(fault.TooMany, "subagents nest only %d deep", maxDepth).Hint("Do this part yourself.")
 	}
+	busy := fault.New(fault.Conflict, "%s is still running", run.ID).Hint("Wait for it with `agentic agents show %s`, or stop it.", run.ID)
+	if run.Status == Running {
+		return nil, busy
+	}
 	if err := h.prepare(); err != nil {
 		return nil, err
 	}
@@ -81,13 +85,13 @@ func (h *Host) Begin(run Run) (*Active, error) {
 		run.ID = state.NewID("run")
 	}
 	run.Status, run.Started, run.Ended = Running, time.Now(), time.Time{}
-	run.Report = Report{Changed: run.Changed, Undo: run.Undo, Instructions: run.Instructions}
+	run.Report = Report{Changed: run.Changed, Undo: run.Undo}
 	claimed, err := h.db.ClaimRun(run.row(h.name()), maxRunning)
 	if err != nil {
 		return nil, err
 	} else if !claimed {
 		if now, err := h.load(run.ID); err == nil && now.Status == Running {
-			return nil, fault.New(fault.Conflict, "%s is still running", run.ID).Hint("Wait for it with `agentic agents show %s`, or stop it.", run.ID)
+			return nil, busy
 		}
 		return nil, fault.New(fault.TooMany, "%d subagents are running, which is the limit", maxRunning).
 			Hint("Wait for one with `agentic agents show ID`, or stop one.")

@@ -50,8 +50,9 @@ type Run struct {
 	Started  time.Time `json:"started"`
 	Ended    time.Time `json:"ended,omitzero"`
 	Report
-	// Session is what the provider needs to continue.
-	Session []byte `json:"-"`
+	// Session is what the provider needs to continue, and Instructions are the profile's.
+	Instructions string `json:"-"`
+	Session      []byte `json:"-"`
 }
 
 // Report is what a run has to show. Lists leave it out.
@@ -63,8 +64,12 @@ type Report struct {
 	// Changed and Undo, the checkpoint from before, cover all turns.
 	Changed []string `json:"changed,omitempty"`
 	Undo    string   `json:"undo,omitempty"`
-	// Instructions are kept until the agent has a conversation that holds them.
-	Instructions string `json:"instructions,omitempty"`
+}
+
+// stored is a Report in the state.
+type stored struct {
+	*Report
+	Instructions *string `json:"instructions"`
 }
 
 // IsID reports whether text has the form of a run's id.
@@ -85,7 +90,7 @@ type Runs struct {
 func NewRuns(db *state.DB, stateDir string) Runs { return Runs{db, filepath.Join(stateDir, "runs")} }
 
 func (run Run) row(host string) state.Run {
-	report, _ := json.Marshal(run.Report) // strings always encode
+	report, _ := json.Marshal(stored{&run.Report, &run.Instructions}) // strings always encode
 	run.Report = Report{}
 	body, _ := json.Marshal(run)
 	return state.Run{
@@ -96,7 +101,7 @@ func (run Run) row(host string) state.Run {
 
 func fromRow(row state.Run) (run Run, err error) {
 	run.Session = row.Session
-	err = errors.Join(json.Unmarshal([]byte(row.Body), &run), json.Unmarshal([]byte(row.Report), &run.Report))
+	err = errors.Join(json.Unmarshal([]byte(row.Body), &run), json.Unmarshal([]byte(row.Report), &stored{&run.Report, &run.Instructions}))
 	return run, err
 }
 
