@@ -74,15 +74,15 @@ linters:
         policy:
           files:
             - *row0
-            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,frontmatter,bridge,llm}}/**"
+            - &row1 "${config-path}/{policy,internal/{tree,textfile,patch,diff,sandbox,gitcli,objects,state,outline,frontmatter,userfile,bridge,llm}}/**"
             - "!$test"
             - "!${config-path}/policy/**"
           deny: [{pkg: github.com/agentic/agentic/policy, desc: *why}]
         tree:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/tree/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/tree, desc: *why}]
-        textfile: # exception: tree, patch
-          files: [*row0, *row1, "!$test", "!${config-path}/internal/{textfile,tree,patch}/**"]
+        textfile: # exception: tree, patch, userfile
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/{textfile,tree,patch,userfile}/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/textfile, desc: *why}]
         patch:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/patch/**"]
@@ -111,6 +111,9 @@ linters:
         bridge:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/bridge/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/bridge, desc: *why}]
+        userfile:
+          files: [*row0, *row1, "!$test", "!${config-path}/internal/userfile/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/userfile, desc: *why}]
         llm:
           files: [*row0, *row1, "!$test", "!${config-path}/internal/llm/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/llm, desc: *why}]
