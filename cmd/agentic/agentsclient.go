@@ -51,7 +51,9 @@ func (a *agentsClient) listed() (runs []subagents.Run, err error) {
 	}
 	w, err := a.desk.workspace()
 	if fault.CodeOf(err) == fault.UnknownWorkspace && a.desk.named == "" {
-		return []subagents.Run{}, nil
+		// Runs outlast their workspace. Where there is no project, "" has none.
+		root, _ := runRoot(a.desk.cfg)
+		return a.runs.List(root, "")
 	} else if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,116 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// peekJSON returns a request's body, and leaves it to be read again.
+func peekJSON(r *http.Request) (body args) {
+	raw, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(raw))
+	_ = json.Unmarshal(raw, &body)
+	return body
+}
+
+// streamingModel has a real agent run one command, and then answers.
+type streamingModel struct {
+	mu   sync.Mutex
+	last string
+}
+
+const realCommand = "echo two >a.txt; touch ~/escaped"
+
+func (m *streamingModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	request := jsonText(peekJSON(r))
+	if !strings.HasSuffix(r.URL.Path, "/responses") && !strings.HasSuffix(r.URL.Path, "/messages") {
+		http.NotFound(w, r)
+		return
+	}
+	answer := "First answer."
+	if strings.Contains(request, "Second prompt") {
+		answer = "Second answer."
+	}
+	if strings.Contains(request, "Third prompt") {
+		http.Error(w, `{"type": "error", "error": {"type": "invalid_request_error", "message": "out of credit"}}`, http.StatusBadRequest)
+		return
+	}
+	m.mu.Lock()
+	m.last = r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + request
+	m.mu.Unlock()
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(kind string, event args) {
+		event["type"] = kind
+		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, jsonText(event))
+	}
+	called := strings.Contains(request, "call_one")
+	if strings.HasSuffix(r.URL.Path, "/responses") {
+		item := args{"type": "function_call", "call_id": "call_one", "name": "exec_command", "arguments": jsonText(args{"cmd": realCommand})}
+		if called {
+			item = args{"type": "message", "role": "assistant", "content": []args{{"type": "output_text", "text": answer}}}
+		}
+		send("response.created", args{"response": args{"id": "r"}})
+		send("response.output_item.done", args{"item": item})
+		send("response.completed", args{"response": args{"id": "r"}})
+		return
+	}
+	block, stop := args{"type": "tool_use", "id": "call_one", "name": "Bash", "input": args{}}, "tool_use"
+	delta := args{"type": "input_json_delta", "partial_json": jsonText(args{"command": realCommand})}
+	if called {
+		block, delta, stop = args{"type": "text", "text": ""}, args{"type": "text_delta", "text": answer}, "end_turn"
+	}
+	usage := args{"input_tokens": 1, "output_tokens": 1}
+	send("message_start", args{"message": args{"id": fmt.Sprint("m", len(request)), "type": "message", "role": "assistant", "content": []args{}, "usage": usage}})
+	send("content_block_start", args{"index": 0, "content_block": block})
+	send("content_block_delta", args{"index": 0, "delta": delta})
+	send("content_block_stop", args{"index": 0})
+	send("message_delta", args{"delta": args{"stop_reason": stop}, "usage": usage})
+	send("message_stop", args{})
+}
+
+func TestAgentsWithRealPrograms(t *testing.T) {
+	bin := os.Getenv("AGENTIC_TEST_AGENTS")
+	if bin == "" {
+		t.Skip("set AGENTIC_TEST_AGENTS to a node_modules/.bin that has @openai/codex and @anthropic-ai/claude-code")
+	}
+	for _, each := range [][2]string{{"codex", "auto"}, {"claude", "auto"}, {"codex", "off"}, {"claude", "off"}} {
+		name, sandbox := each[0], each[1]
+		t.Run(name+"/sandbox_"+sandbox, func(t *testing.T) {
+			m := &streamingModel{}
+			model := httptest.NewServer(m)
+			t.Cleanup(model.Close)
+			h := agentsHome(t)
+			h.write("~/.codex/config.toml", fmt.Sprintf("model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nenv_key = 'OPENAI_API_KEY'\n", model.URL))
+			// The mock is the proxy too, and refuses all that is meant for another host.
+			server := h.agentsServer("PATH="+bin+":"+os.Getenv("PATH"), "AGENTIC_SANDBOX="+sandbox, "ANTHROPIC_BASE_URL="+model.URL,
+				"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "HTTPS_PROXY="+model.URL, "HTTP_PROXY="+model.URL, "NO_PROXY=127.0.0.1")
+			choice := map[string]string{"codex": "gpt-5.5", "claude": "claude-opus-4-6"}[name]
+			id := strings.Fields(server.inside("agentic agents run " + name + " --thinking low --model " + choice + " -- '--help First prompt'"))[0]
+			run := server.outcome(id, "completed")
+			mentions(t, run.Answer, "First answer.")
+			if _, err := os.Stat(h.path("~/escaped")); sandbox == "auto" && (err == nil || fmt.Sprint(run.Changed) != "[a.txt]") {
+				t.Errorf("outside the workspace: %v; inside: %+v", err, run)
+			}
+			server.inside("agentic agents run " + id + " 'Second prompt'")
+			mentions(t, server.outcome(id, "completed").Answer, "Second answer.")
+			m.mu.Lock()
+			last := m.last
+			m.mu.Unlock()
+			for _, want := range []string{"key-of-" + name, "--help First prompt", "First answer.", `"model":"` + choice, `"effort":"low"`} {
+				if !strings.Contains(last, want) {
+					t.Errorf("the last request lacks %q", want)
+				}
+			}
+			server.inside("agentic agents run " + id + " 'Third prompt'")
+			mentions(t, server.outcome(id, "failed").Error, "out of credit")
+		})
+	}
+}
