@@ -17,13 +17,17 @@ func stream(before, after string, window int) iter.Seq[Change] {
 	return func(yield func(Change) bool) {
 		was, now := cursor{rest: before}, cursor{rest: after}
 		oldLines, newLines := countLines(before), countLines(after)
-		if max(oldLines, newLines) > window {
+		large := max(oldLines, newLines) > window
+		if large {
 			// Otherwise one insertion that is longer than the window would put all the rest out of step.
 			tail := commonTail(before, after)
 			was.rest, now.rest = before[:len(before)-tail], after[:len(after)-tail]
 		}
 		a, b := make([]string, 0, min(oldLines, window)), make([]string, 0, min(newLines, window))
 		for was.rest != "" || now.rest != "" {
+			if large {
+				skipEqual(&was, &now)
+			}
 			var allOld, allNew bool
 			a, allOld = was.peek(a[:0], window)
 			b, allNew = now.peek(b[:0], window)
@@ -62,6 +66,17 @@ func commonTail(a, b string) int {
 	}
 	_, lines, _ := strings.Cut(a[len(a)-n:], "\n")
 	return len(lines)
+}
+
+// skipEqual moves both cursors past the lines that they start with alike.
+func skipEqual(a, b *cursor) {
+	n := 0
+	for n < min(len(a.rest), len(b.rest)) && a.rest[n] == b.rest[n] {
+		n++
+	}
+	n = strings.LastIndexByte(a.rest[:n], '\n') + 1
+	lines := strings.Count(a.rest[:n], "\n")
+	*a, *b = cursor{a.rest[n:], a.line + lines}, cursor{b.rest[n:], b.line + lines}
 }
 
 // cursor goes through a text by line without splitting it.
