@@ -39,7 +39,7 @@ func SecrecyOf(name string, head []byte, tracked func() bool) Secrecy {
 
 	var secrecy Secrecy
 	switch {
-	case holdsKey(base, head):
+	case holdsKey(base, head), base == "config" && strings.Contains("/"+name, "/.git/") && holdsLogin(head):
 		secrecy = Credential
 	case listed(sourceExts, path.Ext(base)):
 		return NotSecret
@@ -143,4 +143,18 @@ func isCredentialName(name, base string) bool {
 	return listed("credentials secrets kubeconfig", stem) || anyOf(paths, func(end string) bool { return strings.HasSuffix(name, end) }) ||
 		strings.HasSuffix(stem, "-credentials") || strings.HasSuffix(stem, "_credentials") ||
 		ext == ".json" && containsAnyOf("client_secret service-account service_account serviceaccountkey firebase-adminsdk", stem)
+}
+
+// holdsLogin reports a web address with a password or a token in it, or a header that carries one.
+func holdsLogin(config []byte) bool {
+	for _, word := range strings.Fields(strings.ToLower(string(config))) {
+		_, address, isURL := strings.Cut(word, "://")
+		host, _, _ := strings.Cut(address, "/")
+		login, _, hasLogin := strings.Cut(host, "@")
+		const longestName = 30
+		if isURL && hasLogin && (strings.Contains(login, ":") || len(login) > longestName) || strings.Contains(word, "authorization:") {
+			return true
+		}
+	}
+	return false
 }

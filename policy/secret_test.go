@@ -104,3 +104,17 @@ func FuzzMaskEnv(f *testing.F) {
 		}
 	})
 }
+
+func TestAGitConfigIsSecretOnlyWithALogin(t *testing.T) {
+	for line, want := range map[string]Secrecy{
+		"url = https://ada:hunter2@example.com/a.git":                    Credential,
+		"url = https://0123456789012345678901234567890123@example.com/a": Credential,
+		"extraheader = AUTHORIZATION: basic eA==":                        Credential,
+		"url = https://ada@example.com:8443/a@b.git":                     NotSecret,
+		"url = ssh://git@example.com/a.git":                              NotSecret,
+	} {
+		if got := SecrecyOf("lib/.git/config", []byte("[remote \"origin\"]\n\t"+line+"\n"), nil); got != want {
+			t.Errorf("%s: got %v", line, got)
+		}
+	}
+}

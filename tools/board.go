@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentic/agentic/internal/board"
 	"github.com/agentic/agentic/internal/state"
+	"github.com/agentic/agentic/policy"
 )
 
 func boardTools() []tool {
@@ -58,6 +59,14 @@ func boardTools() []tool {
 
 func (s *Service) board() *board.Board { return board.New(s.db, s.cfg.BoardLease) }
 
+// boardToRead keeps a dashboard that asks about a dead agent from keeping its task locked.
+func (r *request) boardToRead() *board.Board {
+	if r.call.Caller.Scope == policy.ScopeRead {
+		return r.board().Onlooker()
+	}
+	return r.board()
+}
+
 // Board returns the board's state, ready to encode as a JSON object with "agents" and "tasks", or nil if it is off.
 func (s *Service) Board(context.Context) (any, error) {
 	if !s.cfg.Board {
@@ -75,7 +84,7 @@ func (s *Service) WatchBoard(ctx context.Context, changed func()) {
 
 // beat makes a call in a workspace the heartbeat of the agents that work there.
 func (r *request) beat() {
-	if !r.cfg.Board {
+	if !r.cfg.Board || r.onlooker() {
 		return
 	}
 	if err := r.board().WorkspaceHeartbeat(r.ws.ID); err != nil {
@@ -148,7 +157,7 @@ type boardArgs struct {
 }
 
 func getTaskBoard(r *request, args boardArgs) (reply, error) {
-	view, err := r.board().View(args.AgentID, args.CodebaseID)
+	view, err := r.boardToRead().View(args.AgentID, args.CodebaseID)
 	if err != nil {
 		return reply{}, err
 	}

@@ -40,7 +40,7 @@ func (r *Registry) Catalogue(ctx context.Context, project packs.Project, patienc
 	if err != nil {
 		return nil, err
 	}
-	found, skipped := skills.Discover(r.skillSources(project))
+	found, skipped := skills.Discover(packs.OwnSources(r.cfg, project))
 	var own []packs.Item
 	for _, skill := range found {
 		item := packs.Item{Skill: skill, Pack: "user"}
@@ -63,26 +63,6 @@ func (r *Registry) Catalogue(ctx context.Context, project packs.Project, patienc
 
 func called(name string) func(skills.Skill) bool {
 	return func(skill skills.Skill) bool { return strings.EqualFold(skill.Name, name) }
-}
-
-func (r *Registry) skillSources(project packs.Project) (sources []skills.Source) {
-	for _, dir := range project.Levels() {
-		sources = append(sources, skills.Source{Dir: filepath.Join(project.Top, dir, ".agents", "skills"), Within: project.Top})
-	}
-	for _, dir := range [...]string{filepath.Join(r.cfg.Home, ".agents"), filepath.Join(r.cfg.Home, ".agentic"), r.cfg.ConfigDir, r.cfg.AgentDir} {
-		source := skills.Source{Dir: filepath.Join(dir, "skills")}
-		if !slices.Contains(sources, source) {
-			sources = append(sources, source)
-		}
-	}
-	for _, dir := range r.cfg.SkillPaths {
-		if filepath.IsAbs(dir) {
-			sources = append(sources, skills.Source{Dir: dir})
-		} else if project.Top != "" {
-			sources = append(sources, skills.Source{Dir: filepath.Join(project.Root, dir), Within: project.Top})
-		}
-	}
-	return sources
 }
 
 // bundled returns the skills that come with the features in use, unless another has taken the name.

@@ -18,6 +18,7 @@ import (
 	"github.com/agentic/agentic/internal/gateway"
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/oauth"
+	"github.com/agentic/agentic/internal/packs"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/skills"
 	"github.com/agentic/agentic/workspace"
@@ -144,25 +145,17 @@ func (d *doctor) skills() {
 		d.ok("turned off")
 		return
 	}
-	var sources []skills.Source
-	for _, dir := range [...]string{filepath.Join(d.WorkDir, ".agents"), filepath.Join(d.Home, ".agents"), filepath.Join(d.Home, ".agentic"), d.ConfigDir, d.AgentDir} {
-		source := skills.Source{Dir: filepath.Join(dir, "skills")}
-		if len(sources) == 0 && d.WorkDir != d.Home {
-			source.Within, _ = filepath.EvalSymlinks(d.WorkDir)
-		}
-		if !slices.Contains(sources, source) {
-			sources = append(sources, source)
-		}
-	}
 	for _, dir := range d.SkillPaths {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(d.WorkDir, dir) // it need not exist in every project
-		} else if _, err := os.Stat(dir); err != nil {
+		// A relative one need not exist in every project.
+		if _, err := os.Stat(dir); err != nil && filepath.IsAbs(dir) {
 			d.problem("the skill folder "+d.short(dir)+" cannot be found", "Create it, or take it out of AGENTIC_SKILL_PATHS (skillPaths).")
 		}
-		sources = append(sources, skills.Source{Dir: dir})
 	}
-	found, skipped := skills.Discover(sources)
+	var project packs.Project
+	if here, err := filepath.EvalSymlinks(d.WorkDir); err == nil && d.WorkDir != d.Home {
+		project = packs.Project{Root: here, Top: here}
+	}
+	found, skipped := skills.Discover(packs.OwnSources(d.Config, project))
 	for _, skill := range skipped {
 		message := d.short(skill.Path) + " is left out: " + skill.Reason
 		// One that is sound alone has only lost its name to another, which may be meant.
