@@ -35,8 +35,8 @@ func (r rung) ignores() string {
 	return [...]string{"nothing", "trailing whitespace", "indentation", "indentation and typographic punctuation"}[r]
 }
 
-// maxFileLines bounds memory, since a line costs some 60 bytes however short it is.
-const maxFileLines = 2_000_000
+// maxLines bounds a patch and a file, since a line costs some 60 bytes however short it is.
+const maxLines = 2_000_000
 
 // file is a text as lines, which LF, CRLF and a lone CR all end. Lines count from zero.
 type file struct {

@@ -27,6 +27,9 @@ func Parse(text string) ([]Op, error) {
 		return nil, fault.New(fault.InvalidArgument, "the patch is not valid UTF-8").
 			Hint("Send it as UTF-8; each file keeps its own encoding.")
 	}
+	if strings.Count(text, "\n") > maxLines {
+		return nil, fault.New(fault.TooLarge, "the patch has over %d lines", maxLines).Hint("Split it, or make the change with a command.")
+	}
 	lines := strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSuffix(line, "\r")

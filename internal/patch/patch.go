@@ -78,8 +78,8 @@ func (op Op) update(old []byte) (content []byte, notes []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if max(strings.Count(doc.Text, "\n"), strings.Count(doc.Text, "\r")) > maxFileLines {
-		return nil, nil, fault.New(fault.TooLarge, "it has over %d lines, which is too many to patch", maxFileLines).
+	if max(strings.Count(doc.Text, "\n"), strings.Count(doc.Text, "\r")) > maxLines {
+		return nil, nil, fault.New(fault.TooLarge, "it has over %d lines, which is too many to patch", maxLines).
 			Hint("Change it with a command, such as sed.")
 	}
 	f := newFile(doc.Text)
