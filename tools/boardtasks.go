@@ -90,6 +90,9 @@ func getNextTask(r *request, args boardAgentArgs) (reply, error) {
 		if offer.Unsuited > 0 {
 			answer.note("Needing other capabilities: %d.", offer.Unsuited)
 		}
+		if offer.Elsewhere > 0 {
+			answer.note("In other codebases: %d.", offer.Elsewhere)
+		}
 		return answer, nil
 	}
 	shown := board.Show(*task)
@@ -117,11 +120,15 @@ type completeArgs struct {
 }
 
 func completeTask(r *request, args completeArgs) (reply, error) {
-	task, err := r.board().Finish(args.AgentID, strings.TrimSpace(args.TaskID), cmp.Or(args.Status, board.Completed), args.Result)
+	task, dependents, err := r.board().Finish(args.AgentID, strings.TrimSpace(args.TaskID), cmp.Or(args.Status, board.Completed), args.Result)
 	if err != nil {
 		return reply{}, err
 	}
-	return reply{head: task.ID + " is " + task.Status + ".", facts: map[string]any{"agent_id": task.Agent, "task_id": task.ID, "status": task.Status}}, nil
+	answer := reply{head: task.ID + " is " + task.Status + ".", facts: map[string]any{"agent_id": task.Agent, "task_id": task.ID, "status": task.Status}}
+	if len(dependents) > 0 {
+		answer.note("These depend on it, and failed with it: %s.", list(dependents))
+	}
+	return answer, nil
 }
 
 type historyArgs struct {
@@ -132,9 +139,15 @@ type historyArgs struct {
 }
 
 func getTaskHistory(r *request, args historyArgs) (reply, error) {
-	tasks, err := r.board().History(args.AgentID, args.Planned == nil || *args.Planned, args.Completed == nil || *args.Completed, min(cmp.Or(args.Limit, 50), maxListedFacts))
+	tasks, err := r.boardToRead().History(args.AgentID, args.Planned == nil || *args.Planned, args.Completed == nil || *args.Completed, min(cmp.Or(args.Limit, 50), maxListedFacts))
 	if err != nil {
 		return reply{}, err
 	}
-	return reply{body: cmp.Or(strings.Join(taskLines(tasks), "\n"), "No tasks."), facts: map[string]any{"agent_id": args.AgentID, "tasks": tasks}}, nil
+	lines := taskLines(tasks)
+	for i, task := range tasks {
+		if task.Agent != "" && task.Agent != strings.TrimSpace(args.AgentID) {
+			lines[i] += "; taken by " + task.Agent
+		}
+	}
+	return reply{body: cmp.Or(strings.Join(lines, "\n"), "No tasks."), facts: map[string]any{"agent_id": args.AgentID, "tasks": tasks}}, nil
 }

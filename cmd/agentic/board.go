@@ -52,5 +52,11 @@ func (d *desk) board(codebase string, asJSON bool) error {
 	}
 	n := view.Counts
 	d.print("%s %d pending, %d in progress, %d completed, %d failed", d.paint(bold, "Tasks:"), n[board.Pending], n[board.InProgress], n[board.Completed], n[board.Failed])
-	return d.table(tasks)
+	if err := d.table(tasks); err != nil {
+		return err
+	}
+	if hidden := n[board.Pending] + n[board.InProgress] - len(tasks); hidden > 0 {
+		d.print("%d more are pending.", hidden)
+	}
+	return nil
 }

@@ -36,11 +36,19 @@ type Board struct {
 	db    *state.DB
 	lease time.Duration
 	now   func() time.Time
+	// onlooker says that a call is not from the agent that it names.
+	onlooker bool
 }
 
 // New returns the board in db. The agents that call through it may be silent for lease.
 func New(db *state.DB, lease time.Duration) *Board {
 	return &Board{db: db, lease: lease, now: time.Now}
+}
+
+// Onlooker returns the board for someone who may only look, and whose calls are nobody's heartbeat.
+func (b Board) Onlooker() *Board {
+	b.onlooker = true
+	return &b
 }
 
 // turn is one operation, with the board held.
@@ -69,6 +77,9 @@ func (b *Board) as(id string, work func(*turn, *state.Agent) error) error {
 		agent := t.Agent(strings.TrimSpace(id))
 		if agent == nil {
 			return fault.New(fault.NotFound, "there is no agent %.60q on the board", id).Hint("Register first, and use the agent_id that you get.")
+		}
+		if b.onlooker {
+			return work(t, agent)
 		}
 		if !t.online(*agent) {
 			t.Bump()
@@ -113,7 +124,8 @@ func (t *turn) current(agent string) *state.Task {
 	return nil
 }
 
-// Register adds an agent. One that has gone offline gives up its name, and its id with it.
+// Register adds an agent. One that has gone offline gives up its name, but never
+// its id: should it wake, the two would share a task.
 func (b *Board) Register(agent state.Agent) (state.Agent, error) {
 	agent.Name, agent.Codebase = strings.TrimSpace(agent.Name), cmp.Or(strings.TrimSpace(agent.Codebase), defaultCodebase)
 	if agent.Name == "" || len(agent.Name) > maxName || len(agent.Codebase) > maxName || len(agent.Path) > maxPath {
@@ -133,11 +145,11 @@ func (b *Board) Register(agent state.Agent) (state.Agent, error) {
 				return fault.New(fault.Conflict, "the name %q belongs to %s, which is online", agent.Name, other.ID).
 					Hint("If that is you, go on with that agent_id. Otherwise choose another name.")
 			case other.Name == agent.Name:
-				agent.ID, agent.Lost, others = other.ID, other.Lost, nil
+				t.retire(other)
 			case t.now.Sub(other.Seen) > keepFor:
 				t.RemoveAgent(other.ID)
 			}
-			if others != nil && (quietest == nil || other.Seen.Before(quietest.Seen)) {
+			if quietest == nil || other.Seen.Before(quietest.Seen) {
 				quietest = &others[i]
 			}
 		}
@@ -155,6 +167,14 @@ func (b *Board) Register(agent state.Agent) (state.Agent, error) {
 		return nil
 	})
 	return agent, err
+}
+
+// retire frees an offline agent's name. One that has yet to be told of a lost task stays, under another.
+func (t *turn) retire(agent state.Agent) {
+	if t.RemoveAgent(agent.ID); agent.Lost != "" {
+		agent.Name += " (" + agent.ID + ")"
+		t.PutAgent(agent)
+	}
 }
 
 // Heartbeat says that an agent is alive. It returns its task, if it has one, and the id of one that it has lost.

@@ -2,6 +2,7 @@ package board
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -58,7 +59,7 @@ func (f *fixture) gets(agent, title string) Offer {
 
 func (f *fixture) finish(agent, status string) {
 	f.t.Helper()
-	_, err := f.Finish(agent, "", status, "")
+	_, _, err := f.Finish(agent, "", status, "")
 	f.must(err)
 }
 
@@ -76,7 +77,7 @@ func TestASilentAgentLosesItsTaskAndIsTold(t *testing.T) {
 	}
 	f.clock = f.clock.Add(61 * time.Second)
 	f.gets(other, "build")
-	if _, err := f.Finish(slow, "", Completed, ""); fault.CodeOf(err) != fault.Conflict || !strings.Contains(err.Error(), "requeued") {
+	if _, _, err := f.Finish(slow, "", Completed, ""); fault.CodeOf(err) != fault.Conflict || !strings.Contains(err.Error(), "requeued") {
 		t.Errorf("the late completion gave %v", err)
 	}
 	f.finish(other, Completed)
@@ -97,16 +98,21 @@ func TestWorkInAWorkspaceIsAHeartbeat(t *testing.T) {
 	f.finish(busy, Completed)
 }
 
-func TestAnOfflineAgentsNameComesBackWithItsID(t *testing.T) {
+func TestAnOfflineAgentCannotCompleteItsNamesakesTask(t *testing.T) {
 	f := newFixture(t)
 	id := f.agent(state.Agent{Name: "a"})
-	f.agent(state.Agent{Name: "b"})
+	f.add(id, state.Task{Title: "work"})
+	f.gets(id, "work")
 	if _, err := f.Register(state.Agent{Name: "a"}); fault.CodeOf(err) != fault.Conflict {
 		t.Errorf("a name in use gave %v", err)
 	}
-	if f.clock = f.clock.Add(time.Hour); f.agent(state.Agent{Name: "a"}) != id {
-		t.Error("the id changed")
+	f.clock = f.clock.Add(time.Hour)
+	namesake := f.agent(state.Agent{Name: "a"})
+	f.gets(namesake, "work")
+	if _, _, err := f.Finish(id, "", Completed, ""); err == nil || !strings.Contains(err.Error(), "requeued") {
+		t.Errorf("the late completion gave %v", err)
 	}
+	f.finish(namesake, Completed)
 }
 
 func TestLocksAndQueuesBelongToACodebase(t *testing.T) {
@@ -130,6 +136,9 @@ func TestOverlap(t *testing.T) {
 	for pair, want := range map[string]bool{
 		"a.go a.go": true, "src src/a.go": true, ". a": true, "src/*.go src/a.go": true, "src/** src/a/b.ts": true, "**/*.go src": true,
 		"src/a/*.go src": true, "src/*.go src/a*": true, "app/[id]/a.ts app/[id]/a.ts": true, "src/* src/a/b.go": true,
+		"app/[id]/*.ts app/[id]/a.ts": true, "app/*/[id].ts app/x/[id].ts": true, "src/[ab]*.go src/a1.go": true, "**/*.yml .github": true,
+		"README.md readme.md": true, "/home/me/app/src/a.go src/a.go": true, "C:/app/src/a.go src": true, "/ /a": true,
+		"/home/me/app/src/a.go docs/a.go": false, "app/[id]/*.ts app/[id]/a.go": false,
 		"a.go b.go": false, "src src2/a.go": false, "src/*.go src/a.ts": false, "src/** docs/**": false, "src/**/*.go docs": false,
 	} {
 		if a, b, _ := strings.Cut(pair, " "); overlap(a, b) != want || overlap(b, a) != want {
@@ -148,4 +157,50 @@ func TestWatchSeesAChange(t *testing.T) {
 		f.add(id, state.Task{Title: "more"})
 	}
 	watching.Wait()
+}
+
+func TestAFolderWithADotIsLockedAsAFolder(t *testing.T) {
+	f := newFixture(t)
+	a, b := f.agent(state.Agent{Name: "a"}), f.agent(state.Agent{Name: "b"})
+	f.add(a, state.Task{Title: "folder", Paths: []string{"src/App.Core/"}}, state.Task{Title: "glob", Paths: []string{"src/**/*.cs"}})
+	f.gets(a, "folder")
+	f.gets(b, "")
+}
+
+func TestDependentsFailWithATaskAndTheirCreatorSeesIt(t *testing.T) {
+	f := newFixture(t)
+	lead, worker := f.agent(state.Agent{Name: "lead"}), f.agent(state.Agent{Name: "worker"})
+	first := f.add(lead, state.Task{Title: "first"})
+	second := f.add(lead, state.Task{Title: "second", Needs: first})
+	f.add(lead, state.Task{Title: "third", Needs: second, Priority: 3}, state.Task{Title: "far", Codebase: "other"})
+	f.gets(worker, "first")
+	if _, dependents, err := f.Finish(worker, "", Failed, "No compiler."); err != nil || len(dependents) != 2 {
+		t.Errorf("got %v, %v", dependents, err)
+	}
+	if offer := f.gets(worker, ""); offer.Blocked != 0 || offer.Elsewhere != 1 {
+		t.Errorf("got %+v", offer)
+	}
+	if _, err := f.Add(lead, []state.Task{{Title: "late", Needs: first}}); fault.CodeOf(err) != fault.Conflict {
+		t.Errorf("depending on a failed task gave %v", err)
+	}
+	if _, _, err := f.Finish(worker, first[0], Completed, ""); err == nil || !strings.Contains(err.Error(), "it is failed now") {
+		t.Errorf("a second completion gave %v", err)
+	}
+	tasks, err := f.History(lead, false, true, 10)
+	if err != nil || len(tasks) != 3 || !slices.ContainsFunc(tasks, func(task TaskView) bool { return task.Result == "No compiler." }) {
+		t.Errorf("got %+v, %v", tasks, err)
+	}
+}
+
+func TestAnOnlookerKeepsNoAgentAlive(t *testing.T) {
+	f := newFixture(t)
+	dead := f.agent(state.Agent{Name: "dead"})
+	f.add(dead, state.Task{Title: "held"})
+	f.gets(dead, "held")
+	for range 2 {
+		f.clock = f.clock.Add(50 * time.Second)
+		_, err := f.Onlooker().View(dead, "")
+		f.must(err)
+	}
+	f.gets(f.agent(state.Agent{Name: "next"}), "held")
 }

@@ -28,8 +28,13 @@ func cleanPaths(given []string, root string) ([]string, error) {
 		if strings.TrimSpace(name) == "" {
 			continue
 		}
+		folder := strings.TrimRight(name, `/\`) != name
 		if name = clean(name); root != "" && isUnder(name, clean(root)) {
 			name = path.Clean("./" + strings.TrimPrefix(name, clean(root)))
+		}
+		// Without its slash, the folder would pass for a file.
+		if folder && !mayBeFolder(name) {
+			name += "/**"
 		}
 		if !slices.Contains(paths, name) {
 			paths = append(paths, name)
@@ -40,8 +45,11 @@ func cleanPaths(given []string, root string) ([]string, error) {
 
 func isUnder(name, dir string) bool {
 	rest, ok := strings.CutPrefix(name, dir)
-	return dir == "." || ok && (rest == "" || rest[0] == '/')
+	return dir == "." || ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
+
+// mayBeFolder holds for a name without an extension, as in src and .github.
+func mayBeFolder(name string) bool { return !strings.Contains(path.Base(name)[1:], ".") }
 
 func anyOverlap(these, those []string) bool {
 	return slices.ContainsFunc(these, func(a string) bool {
@@ -49,27 +57,53 @@ func anyOverlap(these, those []string) bool {
 	})
 }
 
+func isAbsolute(name string) bool {
+	return strings.HasPrefix(name, "/") || len(name) > 2 && name[1:3] == ":/"
+}
+
 // overlap reports whether two files, folders or globs may name the same file. In doubt, they do.
 func overlap(a, b string) bool {
-	const wild = "*?{"
-	aIsGlob, bIsGlob := strings.ContainsAny(a, wild), strings.ContainsAny(b, wild)
-	if !aIsGlob && !bIsGlob {
-		return isUnder(a, b) || isUnder(b, a)
+	// Many file systems ignore case.
+	if a, b = strings.ToLower(a), strings.ToLower(b); isAbsolute(a) == isAbsolute(b) {
+		return meet(a, b)
+	} else if isAbsolute(b) {
+		a, b = b, a
 	}
-	if !aIsGlob {
-		a, b, bIsGlob = b, a, false
+	// The project's root is not known, so it may end at any slash.
+	for more := true; more; {
+		if _, a, more = strings.Cut(a, "/"); a != "" && meet(a, b) {
+			return true
+		}
 	}
-	aBase, _ := doublestar.SplitPattern(a)
-	bBase := b
-	if bIsGlob {
-		bBase, _ = doublestar.SplitPattern(b)
+	return false
+}
+
+const wild = "*?{"
+
+// fixedPart returns the folder that holds all that a glob matches, or a name that is no glob.
+func fixedPart(name string) (fixed string, isGlob bool) {
+	if i := strings.IndexAny(name, wild); i >= 0 {
+		return path.Dir(name[:i]), true
 	}
+	return name, false
+}
+
+// meet is overlap for two names that start from the same folder.
+func meet(a, b string) bool {
+	if !strings.ContainsAny(a, wild) {
+		a, b = b, a
+	}
+	aBase, aIsGlob := fixedPart(a)
+	bBase, bIsGlob := fixedPart(b)
 	if !isUnder(aBase, bBase) && !isUnder(bBase, aBase) {
 		return false
 	}
-	// A name without an extension may be a folder, and hold what the glob matches.
-	if bIsGlob || isUnder(aBase, b) || path.Ext(b) == "" || strings.Count(a, "{") > maxChoices || !doublestar.ValidatePattern(a) {
+	if !aIsGlob || bIsGlob || isUnder(aBase, b) || mayBeFolder(b) || strings.Count(a, "{") > maxChoices || !doublestar.ValidatePattern(a) {
 		return true
 	}
-	return doublestar.MatchUnvalidated(a, b) || doublestar.MatchUnvalidated(a+"/**", b)
+	matches := func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, b) || doublestar.MatchUnvalidated(glob+"/**", b)
+	}
+	// Brackets are a class of characters, or part of a name, as in app/[id].
+	return matches(a) || strings.Contains(a, "[") && matches(strings.ReplaceAll(a, "[", `\[`))
 }

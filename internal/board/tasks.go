@@ -53,9 +53,11 @@ func (t *turn) prepare(task *state.Task, creator *state.Agent) (err error) {
 		return fault.New(fault.TooLarge, "the task %.60q is too long; its text may have %d bytes", task.Title, maxText).
 			Hint("Put the details in a file, and name that.")
 	}
-	for _, need := range task.Needs {
-		if t.Task(need) == nil {
-			return fault.New(fault.NotFound, "there is no task %.60q to depend on", need).Hint("Create that first, and use its task_id.")
+	for _, id := range task.Needs {
+		if need := t.Task(id); need == nil {
+			return fault.New(fault.NotFound, "there is no task %.60q to depend on", id).Hint("Create that first, and use its task_id.")
+		} else if need.Status == Failed {
+			return fault.New(fault.Conflict, "%s has failed, so a task that depends on it could never start", id).Hint("Create that task again, and depend on the new one.")
 		}
 	}
 	if task.Capabilities, err = capabilities(task.Capabilities); err != nil {
@@ -70,8 +72,8 @@ type Offer struct {
 	Task  *state.Task // nil if there is none for it
 	Again bool        // it had the task already
 	Lost  string      // a task that was taken from it
-	// Without a task: how many wait for paths or for other tasks, and how many need other capabilities.
-	Blocked, Unsuited int
+	// Without a task: how many wait for paths or for other tasks, need other capabilities, or are in other codebases.
+	Blocked, Unsuited, Elsewhere int
 }
 
 // Next gives an agent the most urgent task that it can start.
@@ -86,6 +88,7 @@ func (b *Board) Next(id, workspace string) (offer Offer, err error) {
 		t.EachTask(Pending, func(task state.Task) bool {
 			switch {
 			case task.Codebase != agent.Codebase && !agent.Anywhere:
+				offer.Elsewhere++
 			case len(task.Capabilities) > 0 && !slices.ContainsFunc(task.Capabilities, func(c string) bool { return slices.Contains(agent.Capabilities, c) }):
 				offer.Unsuited++
 			case t.blocker(task) != "":
@@ -121,9 +124,10 @@ func (t *turn) blocker(task state.Task) string {
 }
 
 // Finish ends an agent's task with a status, and frees its paths. A task id, if given, must be that task's.
-func (b *Board) Finish(id, taskID, status, result string) (done state.Task, err error) {
+// Those that depend on a failed task fail with it, and their ids are returned.
+func (b *Board) Finish(id, taskID, status, result string) (done state.Task, dependents []string, err error) {
 	if len(result) > maxText {
-		return done, fault.New(fault.TooLarge, "a result may have %d bytes", maxText).Hint("Give a summary.")
+		return done, nil, fault.New(fault.TooLarge, "a result may have %d bytes", maxText).Hint("Give a summary.")
 	}
 	err = b.as(id, func(t *turn, agent *state.Agent) error {
 		task := t.current(agent.ID)
@@ -131,7 +135,9 @@ func (b *Board) Finish(id, taskID, status, result string) (done state.Task, err 
 		case task != nil && (taskID == "" || taskID == task.ID):
 			done = *task
 			done.Status, done.Result, done.Changed = status, result, t.now
-			t.UpdateTask(done)
+			if t.UpdateTask(done); status == Failed {
+				dependents = t.failDependents(done.ID)
+			}
 			t.Bump()
 			return nil
 		case agent.Lost != "" && (taskID == "" || taskID == agent.Lost):
@@ -139,10 +145,34 @@ func (b *Board) Finish(id, taskID, status, result string) (done state.Task, err 
 				Hint("Stop work on its files, and ask for your next task.")
 		case task != nil:
 			return fault.New(fault.Conflict, "your task is %s, not %.60s; %s", task.ID, taskID, t.fate(taskID)).Hint("Complete only your own.")
+		case taskID != "":
+			return fault.New(fault.Conflict, "%.60s is not yours to complete; %s", taskID, t.fate(taskID)).Hint("Leave its files alone, and ask for your next task.")
 		}
 		return fault.New(fault.NotFound, "%s has no task in progress", agent.Name).Hint("Ask for your next task.")
 	})
-	return done, err
+	return done, dependents, err
+}
+
+// failDependents ends the tasks that would otherwise wait for ever.
+func (t *turn) failDependents(failed string) (ids []string) {
+	waiting := map[string][]*state.Task{}
+	t.EachTask(Pending, func(task state.Task) bool {
+		for _, need := range task.Needs {
+			waiting[need] = append(waiting[need], &task)
+		}
+		return true
+	})
+	ids = []string{failed}
+	for i := 0; i < len(ids); i++ {
+		for _, task := range waiting[ids[i]] {
+			if task.Status == Pending {
+				task.Status, task.Result, task.Changed = Failed, "Not started, because "+ids[i]+" failed.", t.now
+				t.UpdateTask(*task)
+				ids = append(ids, task.ID)
+			}
+		}
+	}
+	return ids[1:]
 }
 
 func (t *turn) fate(id string) string {

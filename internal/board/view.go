@@ -111,8 +111,8 @@ func (t *turn) fill(view *View, shown func(codebase string) bool) {
 	})
 }
 
-// History returns up to limit of an agent's tasks: its current one, with finished
-// those that it has ended, and with planned those that it queued and that still wait.
+// History returns up to limit of an agent's tasks: those in progress that it took or queued,
+// with finished those of them that have ended, and with planned those that it queued and that still wait.
 func (b *Board) History(id string, planned, finished bool, limit int) (tasks []TaskView, err error) {
 	tasks = []TaskView{}
 	err = b.as(id, func(t *turn, agent *state.Agent) error {

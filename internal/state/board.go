@@ -220,9 +220,11 @@ func (b *BoardTx) EachTask(status string, visit func(Task) bool) {
 	each(b, (*Task).fields, visit, `SELECT `+taskColumns+` FROM board_tasks WHERE status = ? ORDER BY priority DESC, seq`, status)
 }
 
-// TasksOf returns up to limit of the tasks that an agent has had, the latest first.
+// TasksOf returns up to limit of the tasks that an agent has had, or queued and that no longer wait:
+// those in progress, then the latest first.
 func (b *BoardTx) TasksOf(agent string, limit int) []Task {
-	return gather(b, (*Task).fields, `SELECT `+taskColumns+` FROM board_tasks WHERE agent = ? ORDER BY changed DESC LIMIT ?`, agent, limit)
+	return gather(b, (*Task).fields, `SELECT `+taskColumns+` FROM board_tasks WHERE agent = ?1 OR creator = ?1 AND status != 'pending'
+		ORDER BY status = 'in_progress' DESC, changed DESC LIMIT ?2`, agent, limit)
 }
 
 // Tally is how many tasks share a codebase, a status and an agent.
