@@ -87,7 +87,9 @@ type Client struct {
 	vendor               vendor
 	model, key, thinking string
 	// routes are where the API may be, the likeliest first, until one has answered.
-	routes       []route
+	routes []route
+	// absent are the paths where it was not.
+	absent       []string
 	textProtocol bool
 	notify       func(string)
 	http         *http.Client
@@ -115,7 +117,7 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 		case !errors.As(err, &refusal):
 			return reply, err
 		case refusal.noSuchPath() && len(c.routes) > 1:
-			c.routes = c.routes[1:]
+			c.absent, c.routes = append(c.absent, c.routes[0].url.Path), c.routes[1:]
 		case refusal.noTools() && !c.textProtocol:
 			c.useText("The model has no tool calls")
 		case refusal.garbledCall():

@@ -36,7 +36,11 @@ func TestWhereRequestsGo(t *testing.T) {
 		{"Anthropic", "", nil, "a https://api.anthropic.com/v1/messages"},
 		{"", "https://api.openai.com/v1/", nil, "o https://api.openai.com/v1/responses"},
 		{"groq", "https://api.groq.com", nil, "q https://api.groq.com/openai/v1/chat/completions"},
-		{"openai", "localhost:1", nil, "o http://localhost:1/v1/chat/completions http://localhost:1/v1/responses"},
+		{"openai", "localhost:1", nil, "o http://localhost:1/v1/chat/completions http://localhost:1/v1/responses http://localhost:1/chat/completions"},
+		{"", "http://api.openai.com", nil, "o https://api.openai.com/v1/responses"},
+		{"", "localhost:1/v1beta", nil, "g http://localhost:1/v1beta/chat/completions http://localhost:1/v1beta/openai/chat/completions"},
+		{"claude", "localhost:1/api/chat/completions", nil,
+			"a http://localhost:1/api/v1/chat/completions http://localhost:1/api/v1/messages http://localhost:1/api/chat/completions"},
 		{"claude", "", []string{"ANTHROPIC_BASE_URL", "http://localhost:1/v1"}, "a http://localhost:1/v1/messages http://localhost:1/v1/chat/completions"},
 		{"", "https://models.test/api/v4/chat/completions?x=1", nil, " https://models.test/api/v4/chat/completions?x=1"},
 		{"", "", []string{"AGENTIC_RUN_PROVIDER", "groq", "AGENTIC_RUN_BASE_URL", "https://models.test/v1"}, "q https://models.test/v1/chat/completions"},
@@ -175,9 +179,12 @@ func TestParseText(t *testing.T) {
 		"Thought: look.\nAction: read\nAction Input: {\"path\":\n \"a\"}\nObservation: x": "Thought: look.|read|{\"path\":\n \"a\"}",
 		"**Action:** `ls`\r\n**Action Input:**\r\n```json\r\n{}\r\n```":                   "|ls|{}",
 		"action: use_skill\naction input: tdd\nFinal Answer: no":                          "|use_skill|tdd",
-		"Action: list_packs": "|list_packs|{}",
-		"<think>\nAction: read\n</think>\nFinal Answer: one\nAction: two": "one\nAction: two",
-		"Actions: none were needed.":                                      "Actions: none were needed.",
+		"Action: use_skill\nThought: this one.\nAction Input: 'tdd'":                      "|use_skill|tdd",
+		"Action: ls\nAction: bash\nAction Input: {\"command\": 1}":                        "|ls|{}",
+		"Action: None\nFinal Answer: done":                                                "done",
+		"Action: list_packs":                                                              "|list_packs|{}",
+		"<think>\nAction: read\n</think>\nFinal Answer: one\nAction: two":                 "one\nAction: two",
+		"Actions: none were needed.":                                                      "Actions: none were needed.",
 	} {
 		got, call := parseText(reply)
 		if call != nil {
@@ -208,4 +215,18 @@ func FuzzReply(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSloppyServers(t *testing.T) {
+	e := converse(t, answer{200, "", `{"error": {"code": 429, "message": "Limited upstream"}}`},
+		answer{200, "", `{"error": null, "choices": [{"message": {"content": "<think>Well.</think>hello"}}]}`})
+	if e.reply.Text != "hello" || len(e.waits) != 1 {
+		t.Errorf("%+v", e)
+	}
+	if e = converse(t, answer{200, "", `{"error": "No credit for very-secret"}`}); e.err == nil || !strings.Contains(e.err.Error(), "rejected the request (status 200: No credit for ***)") {
+		t.Errorf("%+v", e)
+	}
+	if e = converse(t, answer{404, "", ""}); e.err == nil || !strings.Contains(e.err.Error(), "at /v1/chat/completions or /v1/messages or /chat/completions") {
+		t.Errorf("%+v", e)
+	}
 }

@@ -96,7 +96,7 @@ func (c *Client) send(ctx context.Context, to route, body []byte) ([]byte, error
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	switch {
-	case response.StatusCode/100 != 2:
+	case response.StatusCode/100 != 2, isError(reply):
 		return nil, c.rejected(response, reply)
 	case len(reply) > maxReply:
 		return nil, fault.New(fault.TooLarge, "the reply is over %d MiB", maxReply>>20)

@@ -49,8 +49,17 @@ func (c *Client) rejected(response *http.Response, body []byte) *rejection {
 		}
 	}
 	r.code, _ = inner.Code.(string)
+	if status, ok := inner.Code.(float64); ok && r.status/100 == 2 && status >= 400 && status < 600 {
+		r.status = int(status)
+	}
 	r.message = c.excerpt(cmp.Or(inner.Message, outer.Message, string(body), http.StatusText(r.status)))
 	return r
+}
+
+// isError holds for a body that has an error and no reply, which gateways send under the status 200.
+func isError(body []byte) bool {
+	var parts struct{ Error, Choices, Content, Output any }
+	return json.Unmarshal(body, &parts) == nil && parts.Error != nil && parts.Choices == nil && parts.Content == nil && parts.Output == nil
 }
 
 // excerpt makes a server's text fit to show: one short line, without the key.
@@ -112,7 +121,8 @@ func (c *Client) explain(r *rejection) error {
 	case r.noSuchModel():
 		return fault.New(fault.NotFound, "%s has no model %q for you (%w)", to.Host, c.model, r).Hint("Name another with --model.")
 	case r.noSuchPath(), r.status/100 == 3:
-		return fault.New(fault.NotFound, "%s has no API at %s (%w)", to.Host, to.Path, r).Hint("Check the base URL. Redirects are not followed.")
+		return fault.New(fault.NotFound, "%s has no API at %s (%w)", to.Host, strings.Join(append(c.absent, to.Path), " or "), r).
+			Hint("Check the base URL. Redirects are not followed.")
 	case r.status == http.StatusTooManyRequests:
 		failure := fault.New(fault.TooMany, "the rate limit or quota at %s is used up (%w)", to.Host, r)
 		if r.retryAfter > longestWait {

@@ -152,14 +152,23 @@ func (v vendor) routes(base url.URL, compatible bool) []route {
 		return r
 	}
 	if base.Hostname() == v.host {
+		base.Scheme = "https" // the key never crosses the internet in the clear
 		return []route{at(v.native, v.path)}
 	}
 	routes := []route{at(v.native, base.Path+v.path), at(chatDialect(), base.Path+"/v1")}
+	// Some servers have no version in their paths.
+	last := at(chatDialect(), base.Path)
 	if slices.ContainsFunc(strings.Split(base.Path, "/"), isVersion) {
-		routes = []route{at(v.native, base.Path), at(chatDialect(), base.Path)}
+		routes = []route{at(v.native, base.Path), last}
+		if prefix, ok := strings.CutSuffix(base.Path, "/v1beta"); ok {
+			last = at(chatDialect(), prefix+"/v1beta/openai")
+		}
 	}
 	if compatible {
 		slices.Reverse(routes)
+	}
+	if !slices.ContainsFunc(routes, func(r route) bool { return r.url == last.url }) {
+		routes = append(routes, last)
 	}
 	return slices.CompactFunc(routes, func(a, b route) bool { return a.url == b.url })
 }

@@ -60,6 +60,7 @@ func (c *Client) readText(reply *Reply, request Request, turn int) {
 		// A model that has made real calls is only quoting the protocol.
 		called := slices.ContainsFunc(request.Messages, func(m Message) bool { return m.Role == Observation && !strings.HasPrefix(m.CallID, madeUpID) })
 		if called || call == nil || !slices.ContainsFunc(request.Tools, func(t Tool) bool { return t.Name == call.Name }) {
+			reply.Text = withoutThinking(reply.Text)
 			if answer, ok := labelled(reply.Text, finalLabel); ok {
 				reply.Text = strings.TrimSpace(answer)
 			}
@@ -78,9 +79,7 @@ const finalLabel = "Final Answer"
 // parseText returns the first action and the thought before it, or else the answer.
 // What follows an action is dropped: it is the model's guess at the observation.
 func parseText(reply string) (text string, call *Call) {
-	if strings.HasPrefix(strings.TrimSpace(reply), "<think>") {
-		_, reply, _ = strings.Cut(reply, "</think>")
-	}
+	reply = withoutThinking(reply)
 	at := 0
 	for line := range strings.Lines(reply) {
 		before, after := reply[:at], reply[at+len(line):]
@@ -89,14 +88,38 @@ func parseText(reply string) (text string, call *Call) {
 			return strings.TrimSpace(answer + after), nil
 		}
 		if name, ok := labelled(line, "Action"); ok {
-			call = &Call{Name: strings.Trim(name, " \t\r\n`*\"'[]()"), Arguments: "{}"}
-			if input, ok := labelled(after, "Action Input"); ok {
-				call.Arguments = actionInput(input)
+			name = strings.Trim(name, " \t\r\n`*\"'[]().")
+			// Models fill in the line even when they have nothing to call.
+			if !strings.EqualFold(name, "none") && !strings.EqualFold(name, "n/a") {
+				return strings.TrimSpace(before), &Call{Name: name, Arguments: inputIn(after)}
 			}
-			return strings.TrimSpace(before), call
 		}
 	}
 	return strings.TrimSpace(reply), nil
+}
+
+// withoutThinking drops the reasoning that local servers leave at the start of a reply.
+func withoutThinking(reply string) string {
+	if strings.HasPrefix(strings.TrimSpace(reply), "<think>") {
+		_, reply, _ = strings.Cut(reply, "</think>")
+	}
+	return reply
+}
+
+// inputIn returns the arguments in what follows an action's line, and never those of a later action.
+func inputIn(text string) string {
+	for line := range strings.Lines(text) {
+		if input, ok := labelled(line, "Action Input"); ok {
+			return actionInput(input + text[len(line):])
+		}
+		for _, label := range [...]string{"Action", "Observation", finalLabel} {
+			if _, ok := labelled(line, label); ok {
+				return "{}"
+			}
+		}
+		text = text[len(line):]
+	}
+	return "{}"
 }
 
 // labelled returns what follows "label:" at the start of text, in any case and through Markdown's emphasis.
@@ -123,5 +146,9 @@ func actionInput(text string) string {
 	if strings.HasPrefix(text, "{") && json.NewDecoder(strings.NewReader(text)).Decode(&value) == nil {
 		return string(value)
 	}
-	return strings.TrimRight(line, " \r`")
+	line = strings.TrimRight(line, " \r`")
+	if len(line) > 1 && line[0] == '\'' && line[len(line)-1] == '\'' {
+		return line[1 : len(line)-1]
+	}
+	return line
 }
