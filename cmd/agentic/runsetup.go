@@ -11,6 +11,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/packs"
 )
 
 // runConfig returns the settings for a run in the working directory.
@@ -38,7 +39,13 @@ func (d *desk) runConfig(f runFlags) (config.Config, error) {
 			return cfg, err
 		}
 	}
-	if _, err := os.Stat(filepath.Join(cfg.WorkDir, "Gemfile")); err == nil && cfg.Registry == "" {
+	here, err := filepath.EvalSymlinks(cfg.WorkDir)
+	switch {
+	case err != nil:
+		return cfg, err
+	case !cfg.Skills && (f.manifest != "" || len(f.packs.Names)+len(f.packs.Folders) > 0):
+		return cfg, fault.New(fault.Unsupported, "AGENTIC_SKILLS is off, and packs with it").Hint("Set AGENTIC_SKILLS=1.")
+	case cfg.Skills && cfg.Registry == "" && packs.Project{Root: here, Top: root}.IsRuby():
 		cfg.Packs.Starter = true
 		d.tell("This is a Ruby project and no pack registry is configured, so the starter registry is used. `agentic packs init` writes it out.")
 	}

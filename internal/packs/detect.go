@@ -25,12 +25,18 @@ func (p Project) Levels() (levels []string) {
 	return append(levels, ".")
 }
 
+// IsRuby reports whether one of those folders has a Gemfile, by either of its names.
+func (p Project) IsRuby() bool {
+	return rule{File: "Gemfile"}.holds(p) || rule{File: "gems.rb"}.holds(p)
+}
+
 // rule holds for a project that has the file, if a part of it matches the pattern.
 type rule struct {
 	File    string `json:"file"`
 	Pattern string `json:"pattern"`
 
 	compiled *regexp.Regexp
+	ruby     bool // the file's block comments do not count
 }
 
 func builtInRules(pack string) []rule {
@@ -39,7 +45,7 @@ func builtInRules(pack string) []rule {
 		return nil
 	}
 	pattern := `^[ \t]*gem[\s(]*['"]` + gem + `['"]`
-	return []rule{{File: "Gemfile", Pattern: pattern}, {File: "gems.rb", Pattern: pattern}}
+	return []rule{{File: "Gemfile", Pattern: pattern, ruby: true}, {File: "gems.rb", Pattern: pattern, ruby: true}}
 }
 
 func (r *rule) prepare() (err error) {
@@ -77,5 +83,8 @@ func (r rule) matches(top *os.Root, name string) bool {
 		return false
 	}
 	text, err := plain(raw)
+	if r.ruby && strings.Contains(text, "=begin") {
+		text = regexp.MustCompile(`(?ms)^=begin\b.*?^=end\b`).ReplaceAllString(text, "")
+	}
 	return err == nil && r.compiled.MatchString(text)
 }

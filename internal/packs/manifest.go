@@ -128,6 +128,14 @@ func readContents(dir, tile string) (*contents, error) {
 			c.agents = append(c.agents, item)
 		}
 	}
+	// The Hanami pack's manifest leaves its personas out.
+	if c.Skills != nil && len(c.agents)+len(personas) == 0 {
+		unlisted := contents{dir: c.dir}
+		if dir, err := c.locate("skills/personas"); err == nil {
+			unlisted.search(dir)
+		}
+		personas = unlisted.agents
+	}
 	c.skills, c.agents = unique(c.skills), unique(append(c.agents, personas...))
 	return c, nil
 }

@@ -16,6 +16,21 @@ type origin struct {
 	local   bool // address is a folder
 }
 
+// respell takes the forms that package managers taught: git+https://, a closing slash, and a ref after # or, for owner/repo, after @.
+func respell(source, dir string) (plain, ref string) {
+	if strings.HasPrefix(source, ".") || dir != "" && isFolder(filepath.Join(dir, source)) {
+		return source, ""
+	}
+	if strings.Contains(source, "://") {
+		plain, ref, _ = strings.Cut(strings.TrimPrefix(source, "git+"), "#")
+		return plain, ref
+	}
+	if parts := regexp.MustCompile(`^([\w-]+/[\w.-]+)/?(?:[#@](.+))?$`).FindStringSubmatch(source); parts != nil {
+		return parts[1], parts[2]
+	}
+	return source, ""
+}
+
 func parseOrigin(source, dir, home string) (origin, error) {
 	folder := func(path string) (origin, error) {
 		if !filepath.IsAbs(path) {
@@ -34,6 +49,9 @@ func parseOrigin(source, dir, home string) (origin, error) {
 		}
 		if address.Scheme == "file" {
 			path := filepath.FromSlash(address.Path)
+			if address.Host != "localhost" {
+				path = address.Host + path // as in file://./packs, which has no host
+			}
 			if drive := strings.TrimPrefix(path, `\`); filepath.VolumeName(drive) != "" {
 				path = drive
 			}

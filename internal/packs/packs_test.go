@@ -124,6 +124,7 @@ func TestSelection(t *testing.T) {
 		{"source 'x'\r\n  gem 'rails', '~> 8'\r\n", "", "rails10 core20 planning30"},
 		{"\ufeffgem(\"hanami\")", "", "hanami10 core20 planning30 extra30"},
 		{"# gem 'rails'\ngem 'rails-html-sanitizer'\ngem 'hanami-router'", "", "core20 planning30"},
+		{"=begin\r\ngem 'rails'\r\n=end\r\ngem 'hanami'\n=begin\n=end", "", "hanami10 core20 planning30 extra30"},
 		{"gem 'rails'", "-planning", "rails10 core20"},
 		{"gem 'rails'", "extra", "hanami10 core20 extra30"},
 		{"gem 'rails'", "django,-core", "django10 planning30"},
@@ -171,6 +172,8 @@ func TestBadRegistries(t *testing.T) {
 		``: "empty", `{"packs": `: "line 2", `[]`: "must be an object", `{"packs": {"a": null}}`: `needs a "source"`,
 		`{"packs": {"a": {"source": "a/b", "always_loaded": "yes"}}}`:                  "true or false",
 		`{"packs": {"a": {"source": "--upload-pack=x"}}}`:                              "not owner/repo",
+		`{"packs": {"a": {"source": "a/b#--all"}}}`:                                    "not a branch",
+		`{"packs": {"a": {"source": "a/b#v1", "ref": "v2"}}}`:                          "different refs",
 		`{"packs": {"a": {"source": "a/b", "ref": "--all"}}}`:                          "not a branch",
 		`{"packs": {"a": {"source": "a/b", "detect": {"file": "../x"}}}}`:              "within the project",
 		`{"packs": {"a": {"source": "a/b", "detect": {"file": "x", "pattern": "("}}}}`: "missing closing",
@@ -186,6 +189,30 @@ func TestBadRegistries(t *testing.T) {
 	r, err := parseRegistry([]byte(Starter), "", "")
 	if err != nil || r.warnings != nil || r.Packs[r.find("igmarin/hanakai-yaku")].origin.address != "https://github.com/igmarin/hanakai-yaku.git" {
 		t.Errorf("the starter: %+v, %v", r, err)
+	}
+}
+
+func TestSpellingsOfASource(t *testing.T) {
+	dir := t.TempDir()
+	for source, want := range map[string]string{
+		"a/b/": "https://github.com/a/b.git ", "a/b#v1": "https://github.com/a/b.git v1", "a/b@fix/it": "https://github.com/a/b.git fix/it",
+		"git+https://me@example.test/a.git#v1": "https://me@example.test/a.git v1", "git@example.test:a/b.git": "git@example.test:a/b.git ",
+		"file://./packs/a": filepath.Join(dir, "packs", "a") + " ", "./c#": filepath.Join(dir, "c#") + " ",
+	} {
+		e := &entry{Source: source}
+		if err := e.prepare("p", dir, ""); err != nil || e.origin.address+" "+e.Ref != want {
+			t.Errorf("%s: got %q at %q, %v", source, e.origin.address, e.Ref, err)
+		}
+	}
+}
+
+func TestPersonasThatAManifestLeavesOutAreAgents(t *testing.T) {
+	mix := newHome(t, map[string]string{
+		"registry.json": onePack, "p/own.json": `{"skills": {"a": "a.md"}}`, "p/a.md": skill("a"), "p/skills/personas/draft/SKILL.md": skill("draft"),
+		"p/skills/personas/lead/SKILL.md": "---\ntype: persona\ndescription: Leads\n---\n",
+	}).mix()
+	if names(mix.Skills) != "p/a" || names(mix.Agents) != "p/lead" {
+		t.Errorf("got %v and %v", mix.Skills, mix.Agents)
 	}
 }
 

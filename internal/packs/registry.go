@@ -2,6 +2,7 @@ package packs
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -101,10 +102,15 @@ func (e *entry) prepare(name, dir, home string) (err error) {
 		return errors.New("a name is one short line that does not start with -")
 	case e == nil || strings.TrimSpace(e.Source) == "":
 		return errors.New(`it needs a "source": owner/repo, a Git URL or a folder`)
+	}
+	source, ref := respell(strings.TrimSpace(e.Source), dir)
+	switch e.Source, e.Ref = source, cmp.Or(e.Ref, ref); {
+	case ref != "" && ref != e.Ref:
+		return errors.New(`its "source" and its "ref" name different refs`)
 	case strings.HasPrefix(e.Ref, "-") || strings.HasPrefix(e.Ref, "+") || strings.ContainsAny(e.Ref, ": \t\n*?[\\^~"):
 		return fmt.Errorf(`its "ref" %q is not a branch, a tag or a commit`, e.Ref)
 	}
-	if e.origin, err = parseOrigin(strings.TrimSpace(e.Source), dir, home); err != nil {
+	if e.origin, err = parseOrigin(e.Source, dir, home); err != nil {
 		return err
 	}
 	if e.Detect == nil {
