@@ -32,7 +32,10 @@ func (d *desk) undoAll(options checkpoints.UndoOptions) error {
 	options.Workspace = d.named
 	for steps := 0; ; steps++ {
 		undone, err := w.Checkpoints.Undo(d.ctx, options)
-		if err != nil {
+		if err != nil && steps > 0 {
+			return fault.New(fault.CodeOf(err), "only the steps above were undone; at the next: %w", err).
+				Hint("%s", strings.TrimSpace(fault.HintOf(err)+" Run this again for the rest."))
+		} else if err != nil {
 			return err
 		}
 		if undone.Of.ID == "" {
