@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -43,9 +44,11 @@ func (m *streamingModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"type": "error", "error": {"type": "invalid_request_error", "message": "out of credit"}}`, http.StatusBadRequest)
 		return
 	}
-	m.mu.Lock()
-	m.last = r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + request
-	m.mu.Unlock()
+	if strings.Contains(request, "call_one") { // not a request for a title
+		m.mu.Lock()
+		m.last = r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + request
+		m.mu.Unlock()
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(kind string, event args) {
 		event["type"] = kind
@@ -63,7 +66,10 @@ func (m *streamingModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	block, stop := args{"type": "tool_use", "id": "call_one", "name": "Bash", "input": args{}}, "tool_use"
-	delta := args{"type": "input_json_delta", "partial_json": jsonText(args{"command": realCommand})}
+	if strings.Contains(request, `"name":"bash"`) {
+		block["name"] = "bash"
+	}
+	delta := args{"type": "input_json_delta", "partial_json": jsonText(args{"command": realCommand, "description": "Count on"})}
 	if called {
 		block, delta, stop = args{"type": "text", "text": ""}, args{"type": "text_delta", "text": answer}, "end_turn"
 	}
@@ -79,9 +85,9 @@ func (m *streamingModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestAgentsWithRealPrograms(t *testing.T) {
 	bin := os.Getenv("AGENTIC_TEST_AGENTS")
 	if bin == "" {
-		t.Skip("set AGENTIC_TEST_AGENTS to a node_modules/.bin that has @openai/codex and @anthropic-ai/claude-code")
+		t.Skip("set AGENTIC_TEST_AGENTS to a node_modules/.bin that has @openai/codex, @anthropic-ai/claude-code and opencode-ai")
 	}
-	for _, each := range [][2]string{{"codex", "auto"}, {"claude", "auto"}, {"codex", "off"}, {"claude", "off"}} {
+	for _, each := range [][2]string{{"codex", "auto"}, {"claude", "auto"}, {"codex", "off"}, {"claude", "off"}, {"opencode", "auto"}} {
 		name, sandbox := each[0], each[1]
 		t.Run(name+"/sandbox_"+sandbox, func(t *testing.T) {
 			m := &streamingModel{}
@@ -89,10 +95,15 @@ func TestAgentsWithRealPrograms(t *testing.T) {
 			t.Cleanup(model.Close)
 			h := agentsHome(t)
 			h.write("~/.codex/config.toml", fmt.Sprintf("model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nenv_key = 'OPENAI_API_KEY'\n", model.URL))
+			h.write("~/.claude.json", "{}")
+			h.write("~/.config/opencode/opencode.json", jsonText(args{"permission": args{"bash": "ask"}, "provider": args{
+				"anthropic": args{"options": args{"baseURL": model.URL + "/v1", "apiKey": "{env:OPENCODE_API_KEY}"}},
+			}}))
 			// The mock is the proxy too, and refuses all that is meant for another host.
 			server := h.agentsServer("PATH="+bin+":"+os.Getenv("PATH"), "AGENTIC_SANDBOX="+sandbox, "ANTHROPIC_BASE_URL="+model.URL,
-				"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "HTTPS_PROXY="+model.URL, "HTTP_PROXY="+model.URL, "NO_PROXY=127.0.0.1")
-			choice := map[string]string{"codex": "gpt-5.5", "claude": "claude-opus-4-6"}[name]
+				"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
+				"HTTPS_PROXY="+model.URL, "HTTP_PROXY="+model.URL, "NO_PROXY=127.0.0.1")
+			choice := map[string]string{"codex": "gpt-5.5", "claude": "claude-opus-4-6", "opencode": "anthropic/claude-opus-4-6"}[name]
 			id := strings.Fields(server.inside("agentic agents run " + name + " --thinking low --model " + choice + " -- '--help First prompt'"))[0]
 			run := server.outcome(id, "completed")
 			mentions(t, run.Answer, "First answer.")
@@ -104,7 +115,7 @@ func TestAgentsWithRealPrograms(t *testing.T) {
 			m.mu.Lock()
 			last := m.last
 			m.mu.Unlock()
-			for _, want := range []string{"key-of-" + name, "--help First prompt", "First answer.", `"model":"` + choice, `"effort":"low"`} {
+			for _, want := range []string{"key-of-" + name, "--help First prompt", "First answer.", `"model":"` + path.Base(choice), `"effort":"low"`} {
 				if !strings.Contains(last, want) {
 					t.Errorf("the last request lacks %q", want)
 				}

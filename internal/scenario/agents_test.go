@@ -144,6 +144,21 @@ func TestAgentsStayInTheSandbox(t *testing.T) {
 	mentions(t, h.agentsServer("AGENTIC_SUBAGENTS=0").inside("agentic agents ls"), "subagents")
 }
 
+func TestAgentsThatAreNotInstalledAreMarked(t *testing.T) {
+	t.Parallel()
+	h := agentsHome(t)
+	h.write(".agentic/agents/helper.md", "---\ndescription: Helps\nprovider: cursor\n---\nThe body.\n")
+	if h.sh("rm ~/bin/cursor-agent; command -v cursor-agent || bash -lc 'command -v cursor-agent' || true") != "" {
+		t.Skip("this machine has the real cursor-agent")
+	}
+	server := h.start()
+	opened := server.call("open_workspace", args{"path": "."})
+	if mentions(t, opened.text, "- helper (cursor; not installed): Helps", "subagent-delegation"); strings.Contains(fmt.Sprint(opened), "The body") {
+		t.Error(opened)
+	}
+	mentions(t, server.inside("agentic agents run helper hello"), "cursor is not installed")
+}
+
 func TestAgentsKeepTheirOwnGuardsWithoutOurs(t *testing.T) {
 	t.Parallel()
 	server := agentsHome(t).agentsServer("AGENTIC_SANDBOX=off")

@@ -18,7 +18,7 @@ func (spec *Spec) check() error {
 	if strings.TrimSpace(spec.Command) == "" {
 		return fault.New(fault.InvalidArgument, "the command is empty").Hint("Give a shell command to run.")
 	}
-	for _, text := range append([]string{spec.Command, spec.Dir, spec.Shell}, spec.Env...) {
+	for _, text := range append([]string{spec.Command, spec.Dir, spec.Shell}, slices.Concat(spec.Env, spec.Program)...) {
 		if strings.ContainsRune(text, 0) {
 			return fault.New(fault.InvalidArgument, "a command, its folder and its environment cannot hold a NUL byte").
 				Hint(`To print one, use printf '\0'.`)
