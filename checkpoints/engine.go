@@ -11,7 +11,9 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
+	"weak"
 
 	"github.com/agentic/agentic/internal/objects"
 	"github.com/agentic/agentic/internal/state"
@@ -29,17 +31,19 @@ type Engine struct {
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
-	mu       sync.Mutex
-	projects map[string]*project
-	folders  map[string]*Folder
-	running  map[string]bool // the records of this process's commands
+	projects shared[project]
+	folders  shared[Folder]
+
+	mu      sync.Mutex
+	recent  []*Folder       // the last used first
+	running map[string]bool // the records of this process's commands
 }
 
 // New returns an engine that keeps its stores under stateDir. It touches nothing yet.
 func New(db *state.DB, stateDir string, options tree.Options, log *slog.Logger) *Engine {
 	e := &Engine{
 		db: db, dir: filepath.Join(stateDir, "stores"), options: options, log: log,
-		projects: map[string]*project{}, folders: map[string]*Folder{}, running: map[string]bool{},
+		running: map[string]bool{},
 	}
 	e.life, e.stop = context.WithCancel(context.Background())
 	return e
@@ -51,34 +55,28 @@ func (e *Engine) Close() error {
 	e.stop()
 	e.mu.Unlock()
 	e.background.Wait()
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	var err error
-	for _, f := range e.folders {
+	for _, f := range e.folders.all() {
 		err = errors.Join(err, f.tree.Close())
 	}
-	clear(e.folders)
 	return err
 }
 
 // Folder returns the checkpoints of the folder at path. A checkout is its own
 // project; a worktree shares the store and the lock of the one it came from.
 func (e *Engine) Folder(path, project string) *Folder {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	key := path + "\x00" + project
-	if e.folders[key] == nil {
-		e.folders[key] = &Folder{
+	return e.folders.get(path+"\x00"+project, func() *Folder {
+		return &Folder{
 			engine: e, project: e.project(project), path: path, tree: tree.New(path, e.options), marked: map[string]bool{},
 		}
-	}
-	return e.folders[key]
+	})
 }
 
 // Release frees what the engine holds in memory for a folder that is gone.
 func (e *Engine) Release(f *Folder) error {
+	e.folders.drop(f.path+"\x00"+f.project.source, weak.Make(f))
 	e.mu.Lock()
-	delete(e.folders, f.path+"\x00"+f.project.source)
+	e.recent = slices.DeleteFunc(e.recent, func(other *Folder) bool { return other == f })
 	e.mu.Unlock()
 	return f.tree.Close()
 }
@@ -101,14 +99,12 @@ type project struct {
 	mended   bool
 }
 
-// project needs e.mu.
 func (e *Engine) project(source string) *project {
-	if e.projects[source] == nil {
+	return e.projects.get(source, func() *project {
 		name := []rune(filepath.Base(source))
 		dir := filepath.Join(e.dir, string(name[:min(len(name), 40)])+"-"+shortName(source)+".git")
-		e.projects[source] = &project{source: source, store: objects.At(dir), listings: map[objects.Hash]*listing{}}
-	}
-	return e.projects[source]
+		return &project{source: source, store: objects.At(dir), listings: map[objects.Hash]*listing{}}
+	})
 }
 
 func shortName(path string) string { return objects.Sum(objects.Blob, []byte(path)).String()[:12] }

@@ -50,6 +50,7 @@ const (
 // the walk goes on in the background, since the next snapshot needs it.
 func (f *Folder) View(ctx context.Context) (*tree.Dir, error) {
 	if f.tree.Watching() {
+		defer f.engine.used(f)
 		return f.tree.Refresh(ctx)
 	}
 	var view *tree.Dir
@@ -57,6 +58,7 @@ func (f *Folder) View(ctx context.Context) (*tree.Dir, error) {
 	done := make(chan struct{})
 	f.engine.spawn(func() {
 		defer close(done)
+		defer f.engine.used(f)
 		view, err = f.tree.Refresh(f.engine.life)
 	})
 	select {
@@ -99,6 +101,7 @@ func (f *Folder) locked(ctx context.Context, actor Actor, work func(*txn) error)
 
 // enter is locked for a caller that holds the lock already.
 func (f *Folder) enter(ctx context.Context, actor Actor, work func(*txn) error) error {
+	defer f.engine.used(f)
 	root, err := os.OpenRoot(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Gone(f.path)
@@ -198,6 +201,10 @@ func (t *txn) markOpening() error {
 		if now, err = t.snapshot(false); err == nil {
 			err = t.db.SetMark(id, markOpen, state.Mark{Snapshot: now.commit.String(), At: time.Now()})
 		}
+	}
+	const most = 1024
+	if len(t.marked) >= most {
+		clear(t.marked)
 	}
 	t.marked[id] = err == nil
 	return err

@@ -71,10 +71,7 @@ func (e *Engine) Collect(ctx context.Context) ([]Collected, error) {
 	}
 	var all []Collected
 	for _, source := range sources {
-		e.mu.Lock()
-		p := e.project(source)
-		e.mu.Unlock()
-		one, collectErr := e.collect(ctx, p, true)
+		one, collectErr := e.collect(ctx, e.project(source), true)
 		if err = errors.Join(err, collectErr); collectErr == nil {
 			all = append(all, one)
 		}
@@ -139,13 +136,11 @@ func (e *Engine) needed(p *project, thorough bool) (commits, blobs []objects.Has
 			commits = append(commits, objects.ParseHash(name))
 		}
 	}
-	e.mu.Lock()
-	for _, f := range e.folders {
+	for _, f := range e.folders.all() {
 		if !thorough && f.project == p && f.shadow != nil && p.store.Kept(f.last.commit) {
 			commits = append(commits, f.last.commit)
 		}
 	}
-	e.mu.Unlock()
 	steps, err := e.db.Steps(p.source)
 	if err != nil {
 		return nil, nil, err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -223,7 +224,7 @@ func (r *Registry) forget(w *Workspace) error {
 		return err
 	}
 	r.mu.Lock()
-	delete(r.live, w.ID)
+	r.live = slices.DeleteFunc(r.live, func(other *Workspace) bool { return other.ID == w.ID })
 	r.mu.Unlock()
 	return os.RemoveAll(w.OutputDir())
 }

@@ -33,6 +33,8 @@ const (
 	// checkoutLife is how long a checkout's id lasts unused. A worktree lasts until it is closed.
 	checkoutLife = 30 * 24 * time.Hour
 	outputLife   = 7 * 24 * time.Hour
+	// keptWorkspaces is how many stay in memory. Any other is made again from its record.
+	keptWorkspaces = 256
 )
 
 // Registry is the workspaces of one user. It is safe for concurrent use.
@@ -48,14 +50,14 @@ type Registry struct {
 	home, stateDir, configDir, worktreeRoot string
 
 	mu   sync.Mutex
-	live map[string]*Workspace
+	live []*Workspace // the last used at the end
 }
 
 // NewRegistry returns the registry that cfg describes. It creates nothing yet.
 // If there will be commands, environ returns the variables that they get.
 func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger, environ func() []string) *Registry {
 	r := &Registry{
-		cfg: cfg, db: db, log: log, live: map[string]*Workspace{},
+		cfg: cfg, db: db, log: log,
 		git: gitcli.Git{Environ: slices.DeleteFunc(slices.Clone(cfg.Environ), func(entry string) bool {
 			name, _, _ := strings.Cut(entry, "=")
 			return cfg.Withholds(name)
@@ -177,14 +179,19 @@ func (r *Registry) outputRoot() string { return filepath.Join(r.stateDir, "outpu
 func (r *Registry) workspace(record state.Workspace) *Workspace {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.live[record.ID] == nil || record.ID == "" {
+	var w *Workspace
+	if i := slices.IndexFunc(r.live, func(w *Workspace) bool { return w.ID == record.ID }); i >= 0 && record.ID != "" {
+		w = r.live[i]
+		r.live = slices.Delete(r.live, i, i+1)
+	} else {
 		prefix, _ := relative(record.Folder, record.Root)
-		r.live[record.ID] = &Workspace{
+		w = &Workspace{
 			ID: record.ID, Root: record.Root, Top: record.Folder, Mode: record.Mode, Source: record.Source, Opened: record.Opened,
 			Checkpoints: r.engine.Folder(record.Folder, record.Project), registry: r, record: record, prefix: prefix,
 		}
 	}
-	return r.live[record.ID]
+	r.live = append(slices.Delete(r.live, 0, max(len(r.live)+1-keptWorkspaces, 0)), w)
+	return w
 }
 
 // Workspace is one opening of a folder. It is safe for concurrent use.
