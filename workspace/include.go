@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/internal/tree"
 )
 
 // includeFile lists, in ignore syntax, the ignored files that a worktree needs to run.
@@ -22,7 +24,11 @@ func (r *Registry) copyIncluded(ctx context.Context, source, worktree string) (c
 	if info, err := os.Stat(filepath.Join(source, includeFile)); err != nil || !info.Mode().IsRegular() {
 		return 0, nil
 	}
-	listed, err := r.git.Run(ctx, source, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+	patterns, err := includeOptions(source)
+	if err != nil || len(patterns) == 0 {
+		return 0, err
+	}
+	listed, err := r.git.Run(ctx, source, append([]string{"ls-files", "-z", "--others", "--ignored"}, patterns...)...)
 	if err != nil || len(listed) == 0 {
 		return 0, err
 	}
@@ -35,6 +41,12 @@ func (r *Registry) copyIncluded(ctx context.Context, source, worktree string) (c
 	for name := range strings.SplitSeq(string(work), "\x00") {
 		skip[name] = true
 	}
+	// The view also knows the ignore files that Git cannot read. A folder too large for one has Git's answer.
+	if view, err := r.engine.Folder(source, source).View(ctx); err == nil && len(work) > 0 {
+		for name := range strings.SplitSeq(string(listed), "\x00") {
+			skip[name] = name == "" || skip[name] && view.File(name) != nil
+		}
+	}
 	var names []string
 	for name := range strings.SplitSeq(string(listed), "\x00") {
 		// A name that ends in a slash is a nested repository.
@@ -43,6 +55,24 @@ func (r *Registry) copyIncluded(ctx context.Context, source, worktree string) (c
 		}
 	}
 	return len(names), copyAll(source, worktree, names)
+}
+
+// includeOptions hands includeFile to Git: by name, or line by line if it is in UTF-16, which Git cannot read.
+func includeOptions(source string) (options []string, err error) {
+	file, err := os.Open(filepath.Join(source, includeFile))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	raw, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize))
+	text, isText := textfile.Plain(raw)
+	if err != nil || !isText || !bytes.Contains(raw, []byte{0}) {
+		return []string{"--exclude-from=" + includeFile}, err
+	}
+	for line := range strings.Lines(tree.Patterns(text)) {
+		options = append(options, "--exclude="+strings.TrimSuffix(line, "\n"))
+	}
+	return options, nil
 }
 
 // copyAll copies files and links from one folder to another, which it makes if need be.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/textfile"
 )
 
 const minPassword = 16
@@ -58,6 +59,10 @@ func keptPassword(name string) (password string, generated bool, err error) {
 	}
 	defer lock.Close()
 	if data, err := os.ReadFile(name); !errors.Is(err, fs.ErrNotExist) {
+		// Its owner may have saved one of their own, from any editor.
+		if text, ok := textfile.Plain(data); ok {
+			data = []byte(text)
+		}
 		return strings.TrimSpace(string(data)), false, err
 	}
 	file, err := os.CreateTemp(filepath.Dir(name), "owner-password-")

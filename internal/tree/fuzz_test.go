@@ -20,10 +20,10 @@ func FuzzRules(f *testing.F) {
 		}
 		stored := (*Matcher)(nil).Enter("", text).Enter(dir, text)
 		stored.Ignored(name, true)
-		if !stored.Enter("d", directiveTop+"\n"+patternsOf(text)+escaped.String()+"\n").Ignored(name, false) {
+		if !stored.Enter("d", directiveTop+"\n"+Patterns(text)+escaped.String()+"\n").Ignored(name, false) {
 			t.Errorf("%q is not matched by its own escaped name", name)
 		}
-		if strings.Contains("\n"+patternsOf(text), "\n#") {
+		if strings.Contains("\n"+Patterns(text), "\n#") {
 			t.Error("an ignore file produced a directive")
 		}
 	})

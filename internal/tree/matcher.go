@@ -140,8 +140,8 @@ func argument(line, kind string) (string, bool) {
 	return path, ok && err == nil
 }
 
-// patternsOf turns the text of an ignore file into lines of Dir.Rules.
-func patternsOf(text string) string {
+// Patterns turns the text of an ignore file into lines of Dir.Rules: a pattern each.
+func Patterns(text string) string {
 	// Git cannot read UTF-16, but it is what ">" writes in Windows PowerShell.
 	if strings.Contains(text, "\x00") || strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		if decoded, ok := textfile.Plain([]byte(text)); ok {

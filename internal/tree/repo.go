@@ -139,7 +139,7 @@ func (p *pass) syncRules(r *repo, dir string, reconfigured bool) {
 	if r.config.fold {
 		header += directiveFold + "\n"
 	}
-	patterns := patternsOf(inputs[0]) + patternsOf(inputs[1])
+	patterns := Patterns(inputs[0]) + Patterns(inputs[1])
 	if len(names) == 0 {
 		r.rules = header + patterns
 		return
@@ -147,7 +147,7 @@ func (p *pass) syncRules(r *repo, dir string, reconfigured bool) {
 	r.rules = header
 	matcher, entered := (*Matcher)(nil).Enter("", header), ""
 	for i, name := range names {
-		patterns += patternsOf(inputs[2+i])
+		patterns += Patterns(inputs[2+i])
 		if matcher = matcher.Enter(entered, patterns); matcher.Ignored(name, true) {
 			// Someone opened this folder to work in it, and Git's answer would be an empty view.
 			r.rules = ""

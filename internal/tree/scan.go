@@ -98,7 +98,7 @@ func (s *scanner) readRules(mayExist func(name string) bool) (changed bool) {
 	}
 	if file := find(gitignore); file.Name != "" {
 		s.fail(n.gitignore.update(filepath.Join(n.abs, gitignore), file, s.now))
-		rules += patternsOf(n.gitignore.text)
+		rules += Patterns(n.gitignore.text)
 	}
 	if !n.inGit && n.parent != nil && s.generated(n, find) {
 		rules += "*\n"
