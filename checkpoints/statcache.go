@@ -45,10 +45,14 @@ const statCacheDir = "stat"
 func (f *Folder) statCacheName() string { return filepath.Join(statCacheDir, shortName(f.path)) }
 
 func (t *txn) loadStatCache() statCache {
+	data, _ := os.ReadFile(filepath.Join(t.store.Dir(), t.statCacheName())) // what was not read whole fails its checksum
+	return decodeStatCache(data)
+}
+
+func decodeStatCache(data []byte) statCache {
 	const keySize, recordSize = len(statKey{}), len(statKey{}) + len(objects.Hash{})
-	data, err := os.ReadFile(filepath.Join(t.store.Dir(), t.statCacheName()))
 	end := len(data) - crc32.Size
-	if err != nil || end < 0 || end%recordSize != 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	if end < 0 || end%recordSize != 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return nil
 	}
 	cache := make(statCache, end/recordSize)

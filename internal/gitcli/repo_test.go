@@ -3,7 +3,9 @@
 package gitcli
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -107,6 +109,28 @@ func FuzzFindPacked(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, ref string) {
 		if commit, _ := findPacked(strings.NewReader(text), ref); commit != "" && !strings.Contains(text, commit+" "+ref) {
 			t.Errorf("made up %q", commit)
+		}
+	})
+}
+
+func FuzzHead(f *testing.F) {
+	f.Add("gitdir: store\r\n", "ref: refs/heads/a\n", strings.Repeat("a", 40))
+	f.Add("\ufeffgitdir:store", "ref: refs/heads/a", "ref: refs/heads/a")
+	dir := f.TempDir()
+	store := filepath.Join(dir, "store")
+	if err := errors.Join(os.MkdirAll(filepath.Join(store, "refs", "heads"), 0o755), os.Mkdir(filepath.Join(store, "objects"), 0o755)); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, pointer, head, ref string) {
+		for name, text := range map[string]string{".git": pointer, "store/HEAD": head, "store/refs/heads/a": ref} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if repo := At(dir); repo != nil {
+			if got, err := repo.Head(); err == nil && (got == Head{} || got.Commit != "" && !isObjectID(got.Commit)) {
+				t.Errorf("HEAD is %+v", got)
+			}
 		}
 	})
 }

@@ -296,3 +296,20 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func FuzzMend(f *testing.F) {
+	f.Add([]byte("01234567890123456789\x00\x00\x00\x01x"))
+	f.Add([]byte("01234567890123456789\xff\xff\xff\xff"))
+	store := newFixture(f)
+	f.Fuzz(func(t *testing.T, bundle []byte) {
+		hashes, err := store.Mend(Hash{1}, bundle, time.Now().Add(time.Hour))
+		if err == nil && len(hashes)*bundleHeader > len(bundle) {
+			t.Fatalf("%d objects came of %d bytes", len(hashes), len(bundle))
+		}
+		for _, hash := range hashes {
+			if kind, data, err := store.Read(hash); err == nil && Sum(kind, data) != hash {
+				t.Fatalf("%s reads as another object", hash)
+			}
+		}
+	})
+}
