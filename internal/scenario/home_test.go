@@ -40,6 +40,8 @@ type home struct {
 	// The client's protocol revision and its answer to questions, if set.
 	revision string
 	elicit   func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error)
+	// patience is how long a program that starts now may run.
+	patience time.Duration
 	// workspace is the id last opened, by any server.
 	workspace atomic.Value
 }
@@ -59,7 +61,7 @@ func newHome(t *testing.T) *home {
 	base, err = filepath.EvalSymlinks(base)
 	must(t, err)
 
-	h := &home{t: t, dir: filepath.Join(base, "home"), tmp: filepath.Join(base, "tmp")}
+	h := &home{t: t, patience: patience, dir: filepath.Join(base, "home"), tmp: filepath.Join(base, "tmp")}
 	h.project = filepath.Join(h.dir, "project")
 	must(t, errors.Join(os.MkdirAll(h.project, 0o755), os.Mkdir(h.tmp, 0o755)))
 	h.env = slices.Concat(goEnv, []string{
@@ -108,7 +110,7 @@ func (h *home) write(name, content string) {
 
 // command prepares a program to run in the project, for a limited time.
 func (h *home) command(program string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), h.patience)
 	h.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir, command.Env, command.WaitDelay = h.project, slices.Clone(h.env), 10*time.Second

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/coder/websocket"
@@ -36,12 +35,14 @@ func (h *home) serve(env ...string) *site {
 	p.command.Env, p.command.Stderr = append(append(p.command.Env, "MCP_HTTP_PORT=0"), env...), log
 	must(h.t, p.command.Start())
 	s := &site{process: p, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}}
-	s.halt = sync.OnceFunc(func() {
-		s.client.CloseIdleConnections()
-		if err := errors.Join(p.command.Process.Signal(syscall.SIGTERM), p.command.Wait()); err != nil {
-			h.t.Errorf("the server did not exit cleanly: %v\n%.3000s", err, p.log())
-		}
-	})
+	s.halt = func() {
+		p.ending.Do(func() {
+			s.client.CloseIdleConnections()
+			if err := errors.Join(p.command.Process.Signal(syscall.SIGTERM), p.command.Wait()); err != nil {
+				h.t.Errorf("the server did not exit cleanly: %v\n%.3000s", err, p.log())
+			}
+		})
+	}
 	h.t.Cleanup(s.halt)
 	h.await(fmt.Sprintf("grep -q -e 'is serving' -e '^agentic:' %q", p.logPath))
 	s.origin = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(p.log())
