@@ -35,33 +35,58 @@ type Review struct {
 
 // Review calls visit for each file that differs from since: "open", a checkpoint's
 // id, or "" for the workspace's review point, which then moves to the present.
-func (f *Folder) Review(ctx context.Context, actor Actor, since string, visit func(FileDiff) error) (review Review, err error) {
+func (f *Folder) Review(ctx context.Context, actor Actor, since string, visit func(FileDiff) error) (Review, error) {
+	return f.review(ctx, actor, since, visit, func(*txn, snapshot, []change) error { return nil })
+}
+
+// review calls shown after the last file, and before the review point moves.
+func (f *Folder) review(ctx context.Context, actor Actor, since string, visit func(FileDiff) error,
+	shown func(t *txn, now snapshot, changes []change) error,
+) (review Review, err error) {
 	err = f.locked(ctx, actor, func(t *txn) error {
-		base, taken, err := t.reviewBase(since)
-		if err != nil {
+		var changes []change
+		if changes, review, err = t.toReview(since); err != nil {
 			return err
 		}
-		now, err := t.snapshot(false)
-		if err != nil {
+		if err := t.visit(changes, visit); err != nil {
 			return err
 		}
-		found, err := t.compare(base, now, false)
-		if err == nil {
-			err = t.addHidden(&found)
-		}
-		if err == nil {
-			err = t.addPinned(&found, base, taken)
-		}
-		if err == nil {
-			err = t.visit(found.changes, visit)
-		}
-		review = Review{Revealed: found.revealed, Off: max(base.off, now.off)}
-		if err != nil || since != "" {
+		if err := shown(t, t.last, changes); err != nil || since != "" {
 			return err
 		}
-		return t.db.SetMark(actor.Workspace, markReview, state.Mark{Snapshot: now.commit.String(), At: time.Now()})
+		return t.db.SetMark(actor.Workspace, markReview, state.Mark{Snapshot: t.last.commit.String(), At: time.Now()})
 	})
 	return review, err
+}
+
+// Unreviewed returns what Review would show, and leaves the review point where it is.
+func (f *Folder) Unreviewed(ctx context.Context, actor Actor) (told []Change, err error) {
+	err = f.locked(ctx, actor, func(t *txn) error {
+		changes, _, err := t.toReview("")
+		told = describe(changes)
+		return err
+	})
+	return told, err
+}
+
+// toReview takes a snapshot, and returns how it differs from since.
+func (t *txn) toReview(since string) ([]change, Review, error) {
+	base, taken, err := t.reviewBase(since)
+	if err != nil {
+		return nil, Review{}, err
+	}
+	now, err := t.snapshot(false)
+	if err != nil {
+		return nil, Review{}, err
+	}
+	found, err := t.compare(base, now, false)
+	if err == nil {
+		err = t.addHidden(&found)
+	}
+	if err == nil {
+		err = t.addPinned(&found, base, taken)
+	}
+	return found.changes, Review{Revealed: found.revealed, Off: max(base.off, now.off)}, err
 }
 
 func (t *txn) reviewBase(since string) (snapshot, time.Time, error) {

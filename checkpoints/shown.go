@@ -13,36 +13,15 @@ import (
 // KeepReview is Review, and also returns an id by which Revisit and Revert find
 // the same changes for as long as a step's. The id is "" if there are none.
 func (f *Folder) KeepReview(ctx context.Context, actor Actor, since string, visit func(FileDiff) error) (id string, review Review, err error) {
-	err = f.locked(ctx, actor, func(t *txn) error {
-		base, taken, err := t.reviewBase(since)
-		if err != nil {
-			return err
+	review, err = f.review(ctx, actor, since, visit, func(t *txn, now snapshot, changes []change) error {
+		if len(changes) == 0 {
+			return nil
 		}
-		now, err := t.snapshot(false)
-		if err != nil {
-			return err
-		}
-		found, err := t.compare(base, now, false)
-		if err == nil {
-			err = t.addHidden(&found)
-		}
-		if err == nil {
-			err = t.addPinned(&found, base, taken)
-		}
-		if err == nil {
-			err = t.visit(found.changes, visit)
-		}
-		if err == nil && len(found.changes) > 0 {
-			record := t.record(now, state.Shown)
-			record.ID = state.NewID("rv")
-			record.Changes, _ = encodeChanges(found.changes)
-			id, err = record.ID, t.db.PutCheckpoint(record)
-		}
-		review = Review{Revealed: found.revealed, Off: max(base.off, now.off)}
-		if err != nil || since != "" {
-			return err
-		}
-		return t.db.SetMark(actor.Workspace, markReview, state.Mark{Snapshot: now.commit.String(), At: time.Now()})
+		record := t.record(now, state.Shown)
+		record.ID = state.NewID("rv")
+		record.Changes, _ = encodeChanges(changes)
+		id = record.ID
+		return t.db.PutCheckpoint(record)
 	})
 	return id, review, err
 }
