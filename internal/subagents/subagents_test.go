@@ -99,10 +99,10 @@ type nowhere struct{}
 func (nowhere) Write(data []byte) (int, error) { return len(data), nil }
 func (nowhere) Close() error                   { return nil }
 
-func talk(t *testing.T, provider string, turn Turn, output string) (session, answer string, err error) {
+func talk(t *testing.T, provider string, turn Turn, output string) (session string, err error) {
 	turn.Named, turn.Log, turn.Allow = func(id string) { session = id }, func(string) {}, func(string) bool { return true }
-	answer, err = FindProvider(provider).Talk(t.Context(), turn, nowhere{}, strings.NewReader(output))
-	return session, answer, err
+	_, err = FindProvider(provider).Talk(t.Context(), turn, nowhere{}, strings.NewReader(output))
+	return session, err
 }
 
 const acpOpening = `{"id":1,"result":{"protocolVersion":1}}` + "\n" + `{"id":2,"result":{"sessionId":"s"}}` + "\n"
@@ -121,7 +121,7 @@ func TestFailuresAreExplained(t *testing.T) {
 		{"claude", Turn{}, `{"type":"result","subtype":"error_during_execution","errors":["No conversation"]}`, "No conversation"},
 		{"codex", Turn{}, `{"type":"item.completed","item":{"type":"agent_message","text":"Half."}}`, "without an answer"},
 	} {
-		if _, _, err := talk(t, c.provider, c.turn, c.output); err == nil || !strings.Contains(fault.Explain(err), c.want) {
+		if _, err := talk(t, c.provider, c.turn, c.output); err == nil || !strings.Contains(fault.Explain(err), c.want) {
 			t.Errorf("want %q, got %v", c.want, err)
 		}
 	}
@@ -189,7 +189,7 @@ func FuzzOutput(f *testing.F) {
 	f.Add(acpOpening + `{"id":7,"method":"session/request_permission","params":[]}`)
 	f.Fuzz(func(t *testing.T, output string) {
 		for _, provider := range []string{"codex", "claude", "cursor"} {
-			if session, _, _ := talk(t, provider, Turn{}, output); provider != "cursor" && strings.HasPrefix(session, "-") {
+			if session, _ := talk(t, provider, Turn{}, output); provider != "cursor" && strings.HasPrefix(session, "-") {
 				t.Errorf("%s would be given the flag %s", provider, session)
 			}
 		}
