@@ -36,15 +36,26 @@ func (d *doctor) settings() {
 		_, _, err := oauth.OwnerPassword(d.Config)
 		d.failed(err, fix)
 	}
-	if d.Gateway != "" && !d.unstartable {
-		_, err := gateway.Load(d.Gateway, d.Environ)
-		d.failed(err, "Fix or remove "+d.Gateway+".")
+	if d.Gateway != "" {
+		d.otherServers()
 	}
 	for _, warning := range d.Warnings {
 		d.note(warning, "Correct it or take it out.")
 	}
 	if len(d.findings) == before {
 		d.ok("valid")
+	}
+}
+
+// otherServers starts none. What a host's environment may supply is only a note.
+func (d *doctor) otherServers() {
+	c, err := gateway.Load(d.Gateway, d.Environ)
+	if d.failed(err, "Fix or remove "+d.Gateway+".") {
+		d.unstartable = true
+		return
+	}
+	for _, warning := range slices.Concat(c.Warnings, c.Missing(d.Environ)) {
+		d.note(warning, "Correct that file, or supply what it lacks.")
 	}
 }
 

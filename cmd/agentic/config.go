@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 
@@ -194,6 +195,10 @@ func (s *setup) checkInContext(name, text string) error {
 
 // checkTools checks the names of tools and rules, which only the catalogue knows.
 func checkTools(cfg config.Config) error {
+	// A fault in the other servers' file is no fault of these names, so an empty file stands in.
+	if cfg.Gateway != "" {
+		cfg.Gateway = os.DevNull
+	}
 	service, err := newService(cfg, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentic/agentic/internal/bridge"
+	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gateway"
 )
@@ -90,7 +91,14 @@ func (g *gatewayClient) showServers(health gateway.Health) error {
 }
 
 func (g *gatewayClient) stopDaemon() error {
-	if err := g.connect(false); err != nil {
+	err := g.connect(false)
+	if g.client == nil && !g.command.Flag("config").Changed && (err == nil || fault.CodeOf(err) == fault.NotFound) {
+		var cfg config.Config
+		if cfg, err = config.Load(os.Environ(), nil); err == nil {
+			g.daemon, g.client, err = gateway.Abandoned(g.ctx, cfg)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	if g.client == nil {

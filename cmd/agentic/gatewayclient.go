@@ -47,6 +47,17 @@ func addGatewayFlags(command *cobra.Command) *cobra.Command {
 	// Scripts written for other daemons pass it.
 	command.PersistentFlags().String("port", "", "")
 	command.PersistentFlags().Lookup("port").Hidden = true
+	// A script that asked for the envelope gets it for a wrong number of arguments too.
+	check := command.Args
+	command.Args = func(command *cobra.Command, args []string) error {
+		err := check(command, args)
+		if err == nil {
+			return nil
+		}
+		return atGateway(func(*gatewayClient, []string) error {
+			return fault.New(fault.InvalidArgument, "%w", err).Hint("It is used as: %s", command.UseLine())
+		})(command, args)
+	}
 	return command
 }
 
@@ -107,6 +118,9 @@ func askGateway[T any](g *gatewayClient, q gateway.Query, show func(T) error) (d
 		if err := g.connect(true); err != nil {
 			return data, err
 		}
+	}
+	if g.daemon != nil && q.Action != gateway.ActionReload && q.Action != gateway.ActionStop && g.daemon.Outdated() {
+		g.warn([]string{"the servers' file has changed since the daemon read it; to apply that, run agentic daemon reload"})
 	}
 	tool := q.Action
 	if g.client.Progress = func(message string) { g.progress(brief(message)) }; g.daemon == nil {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -93,6 +94,11 @@ func (in *installation) run(args []string) error {
 		if files[i], err = host.Open(path, in.StateDir); err != nil {
 			return err
 		}
+		if in.project && !in.remove && !files[i].Exists() && isLink(path) {
+			// It may have come with a clone, and point at a file that a shell would run.
+			return fault.New(fault.Forbidden, "%s is a link to %s, which does not exist", in.short(path), visible(files[i].Path)).
+				Hint("Nothing was written. Delete the link, or create that file if you mean it.")
+		}
 	}
 	files = slices.CompactFunc(files, func(a, b *hosts.File) bool { return a.Path == b.Path })
 	if in.remove {
@@ -101,8 +107,18 @@ func (in *installation) run(args []string) error {
 	return in.install(host, files)
 }
 
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 func (in *installation) printEntry(host hosts.Host, paths []string) error {
-	entry, err := in.entry(nil)
+	var old *hosts.Entry
+	// Printing is the way out for a file that cannot be read.
+	if file, err := host.Open(paths[0], in.StateDir); err == nil && file.Entry() != nil {
+		old = &hosts.Entry{Roots: file.Entry().Roots}
+	}
+	entry, err := in.entry(old)
 	if err != nil {
 		return err
 	}

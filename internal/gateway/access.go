@@ -73,13 +73,32 @@ func pointsAtMachine(name string) bool {
 	)
 	for _, word := range words(name) {
 		for _, form := range []string{word, strings.TrimSuffix(word, "s"), strings.TrimSuffix(word, "es")} {
-			if strings.Contains(whole, " "+form+" ") {
+			if strings.Contains(whole, " "+form+" ") || endsInPlace(form) {
 				return true
 			}
 		}
 	}
 	joined := strings.Join(words(name), "")
 	return slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(joined, part) })
+}
+
+// endsInPlace reports a word such as "outfile" or "srcdir".
+func endsInPlace(word string) bool {
+	if strings.HasSuffix(word, "profile") || word == "xpath" || word == "jsonpath" {
+		return false
+	}
+	return strings.HasSuffix(word, "file") || strings.HasSuffix(word, "path") || strings.HasSuffix(word, "dir")
+}
+
+// looksLikePath reports text that starts at the root, at home, at a drive or at a folder nearby.
+func looksLikePath(text string) bool {
+	text = strings.ReplaceAll(strings.TrimSpace(text), `\`, "/")
+	if strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "// ") {
+		return false // a comment in code
+	}
+	first, _, several := strings.Cut(text, "/")
+	isDrive := len(first) == 2 && first[1] == ':'
+	return several && (first == "" || first == "~" || first == "." || first == ".." || isDrive)
 }
 
 func reachesMachine(t *tool) bool {
@@ -117,7 +136,7 @@ func mentionsMachine(value any) bool {
 	case string:
 		// Browsers drop blanks and control characters from a URL's scheme.
 		text := strings.ToLower(strings.Join(strings.FieldsFunc(value, func(r rune) bool { return r <= ' ' }), ""))
-		return strings.HasPrefix(strings.TrimPrefix(text, "view-source:"), "file:")
+		return strings.HasPrefix(strings.TrimPrefix(text, "view-source:"), "file:") || looksLikePath(value)
 	case []any:
 		return slices.ContainsFunc(value, mentionsMachine)
 	case map[string]any:

@@ -21,9 +21,13 @@ func TestWhoMayCallWhat(t *testing.T) {
 		arguments object
 		want      fault.Code
 	}{
-		{guest, "count", nil, ""},
+		{guest, "count", object{"a": "https://example.com/a", "b": "and/or", "c": "// a comment"}, ""},
 		{guest, "count", object{"a": []any{object{"save_to_file": 1}}}, fault.Forbidden},
 		{guest, "count", object{"url": " FILE:///notes.txt"}, fault.Forbidden},
+		{guest, "count", object{"source": "/home/me/notes.txt"}, fault.Forbidden},
+		{guest, "count", object{"source": []any{"~/notes.txt"}}, fault.Forbidden},
+		{guest, "count", object{"source": `..\notes.txt`}, fault.Forbidden},
+		{guest, "count", object{"source": `C:\notes.txt`}, fault.Forbidden},
 		{guest, "echo", nil, fault.Forbidden},
 		{guest, "open__peek", nil, fault.Forbidden},
 		{guest, "grow", nil, fault.Forbidden},
@@ -53,8 +57,8 @@ func TestWhoMayCallWhat(t *testing.T) {
 
 func TestNamesThatPointAtTheMachine(t *testing.T) {
 	for want, names := range map[bool][]string{
-		true:  {"read_file", "readHTMLFile", "list-directories", "paths", "filename", "runCommand", "exec", "browser_evaluate", "browser_run_code", "CWD", "powershell", "processes"},
-		false: {"get_profile", "search", "empathy", "direction", "query", "transcript", "executive_summary"},
+		true:  {"read_file", "readHTMLFile", "list-directories", "paths", "filename", "runCommand", "exec", "browser_evaluate", "browser_run_code", "CWD", "powershell", "processes", "outfile", "logfiles", "srcdir", "savepath"},
+		false: {"get_profile", "search", "empathy", "direction", "query", "transcript", "executive_summary", "userprofiles", "xpath"},
 	} {
 		for _, name := range names {
 			if pointsAtMachine(name) != want {

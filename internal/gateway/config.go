@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -37,6 +38,8 @@ type Config struct {
 	SkillPaths []string // absolute
 	Warnings   []string
 	entries    []*entry
+	digest     string // of the file's bytes
+	unset      bool   // it uses a variable that is not set
 }
 
 // address is how to reach a server. While it stays the same, so do connections and cached definitions.
@@ -57,6 +60,10 @@ type entry struct {
 	secrets                        []string // values to keep out of messages
 }
 
+func usualNames() []string {
+	return []string{"mcp-servers.json", "config/mcp-servers.json", ".clawdbot/mcp-config.yaml", "mcp-config.yaml", "mcp-config.yml", "mcp-config.json"}
+}
+
 // Locate returns the file that the CLI uses: the one named, else the first that exists.
 func Locate(cfg config.Config, named string) (string, error) {
 	if named != "" {
@@ -66,7 +73,7 @@ func Locate(cfg config.Config, named string) (string, error) {
 	if cfg.Gateway != "" && (strings.TrimSpace(cfg.Getenv("MCP_DAEMON_CONFIG")) != "" || filepath.Dir(cfg.Gateway) != cfg.ConfigDir) {
 		return cfg.Gateway, nil
 	}
-	for _, name := range []string{"mcp-servers.json", "config/mcp-servers.json", ".clawdbot/mcp-config.yaml", "mcp-config.yaml", "mcp-config.yml", "mcp-config.json"} {
+	for _, name := range usualNames() {
 		if _, err := os.Stat(filepath.Join(cfg.WorkDir, name)); err == nil && cfg.WorkDir != "" {
 			return filepath.Join(cfg.WorkDir, name), nil
 		}
@@ -114,7 +121,7 @@ func parseConfig(file string, raw []byte, environ []string) (*Config, error) {
 		}
 		return value, set
 	}}
-	c := &Config{File: file}
+	c := &Config{File: file, digest: digest(raw)}
 	// A project keeps the file in a subfolder, and means its paths from the top.
 	base := filepath.Dir(file)
 	if name := filepath.Base(base); name == "config" || name == ".clawdbot" {
@@ -142,9 +149,8 @@ func parseConfig(file string, raw []byte, environ []string) (*Config, error) {
 			}
 		}
 	}
-	if len(top.used) == 0 && slices.ContainsFunc(top.keys, func(key string) bool { return !isRemark(key) }) {
-		r.fail("the file", `has neither "mcpServers" nor "servers"`)
-	}
+	top.checkRest()
+	c.unset = r.unset
 	if r.err != nil {
 		return nil, fault.New(fault.InvalidArgument, "%s: %w", file, r.err)
 	}
@@ -152,6 +158,20 @@ func parseConfig(file string, raw []byte, environ []string) (*Config, error) {
 		c.Warnings = append(c.Warnings, file+": "+warning)
 	}
 	return c, nil
+}
+
+// checkRest looks at the top level's other keys. A host's own file has many, so only those that mislead count.
+func (f fields) checkRest() {
+	listed := slices.ContainsFunc(f.keys, func(key string) bool { return fold(key) == "servers" || fold(key) == "mcpservers" })
+	for i, key := range f.keys {
+		switch {
+		case f.used[i] || isRemark(key):
+		case !listed:
+			f.fail("the file", `has neither "mcpServers" nor "servers"`)
+		case slices.Contains([]string{"toolblacklist", "disabledtools", "excludetools", "guesttools", "disabled", "timeout", "requesttimeout", "env", "headers", "config"}, fold(key)):
+			f.warnings = append(f.warnings, key+" is ignored at the top level; it belongs in a server's entry")
+		}
+	}
 }
 
 // path makes a path absolute.
@@ -180,6 +200,11 @@ func readEntry(f fields, name, base string) *entry {
 		instruction:    cmp.Or(f.word("instruction", "instructions"), inner.word("instruction", "instructions")),
 		connectTimeout: f.duration("timeout", defaultConnectTimeout), requestTimeout: f.duration("requestTimeout", defaultRequestTimeout),
 	}
+	// Roo and Cline count this one in seconds, up to an hour, and no server starts in a few milliseconds.
+	approvals, _ := f.get("autoApprove", "alwaysAllow")
+	if n, err := strconv.Atoi(f.word("timeout")); err == nil && n > 0 && (n < 1000 || n <= 3600 && approvals.kind != absent) {
+		e.connectTimeout = time.Duration(n) * time.Second
+	}
 	for _, level := range []fields{f, inner} {
 		e.blacklist = slices.Concat(e.blacklist, level.list("toolBlacklist"), level.list("disabledTools"), level.list("excludeTools"))
 		e.guestTools = append(e.guestTools, level.list("guestTools")...)
@@ -194,7 +219,7 @@ func readEntry(f fields, name, base string) *entry {
 		}
 	}
 	e.readAddress(f, base)
-	f.get("autoApprove", "alwaysAllow", "trust") // these are for the host that wrote the file
+	f.get("trust") // this is for the host that wrote the file
 	f.warnOfRest()
 	inner.warnOfRest()
 	return e
@@ -213,11 +238,11 @@ func (e *entry) readAddress(f fields, base string) {
 	e.Env, e.Headers = f.table("env", "environment"), f.table("headers")
 	for _, table := range []map[string]string{e.Env, e.Headers} {
 		for _, key := range slices.Sorted(maps.Keys(table)) {
-			if table[key] = f.expand(table[key], &e.secrets); namesSecret(key) {
-				e.secrets = append(e.secrets, table[key], strings.TrimPrefix(table[key], "Bearer "))
-			}
+			table[key] = f.expand(table[key], &e.secrets)
+			e.secrets = append(e.secrets, secretsIn(key, table[key])...)
 		}
 	}
+	e.secrets = slices.Concat(e.secrets, secretsIn("", e.URL), secretsInWords(e.Args))
 	switch given := f.word("type", "transport", "transportType"); fold(given) {
 	case "":
 		if e.Command != "" {
@@ -245,21 +270,4 @@ func (e *entry) readAddress(f fields, base string) {
 	if u, err := url.Parse(e.URL); !strings.Contains(e.URL, "${") && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
 		f.fail(f.where, `needs a "url" that starts with http:// or https://`)
 	}
-}
-
-func namesSecret(key string) bool {
-	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie"}, func(part string) bool {
-		return strings.Contains(strings.ToLower(key), part)
-	})
-}
-
-// redact keeps the entry's credentials out of text that a model or a log will see.
-func (e *entry) redact(text string) string {
-	const shortest = 8
-	for _, secret := range e.secrets {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return text
 }

@@ -93,6 +93,7 @@ func TestErrorsNameTheFileAndTheEntry(t *testing.T) {
 		`{"servers": {"a": {"url": "example.com"}}}`:                `servers.a needs a "url"`,
 		`{"servers": {"a": {"command": "x"}, "a": {}}}`:             `servers has "a" twice`,
 		`{"a": {"command": "x"}}`:                                   `has neither "mcpServers" nor "servers"`,
+		`{"id": "x", "mcpServer": {"a": {"command": "x"}}}`:         `has neither "mcpServers" nor "servers"`,
 		`{"remoteConfigs": [{"url": "https://example.com"}]}`:       "remoteConfigs is not supported",
 		"mcpServers:\n\ta: 1":                                       "not tabs",
 		"id: a\n---\nid: b":                                         "second YAML document",
@@ -112,6 +113,24 @@ func TestWarnings(t *testing.T) {
 	c, err := parse("a.json", `{"servers": {"//": "a note", "a": {"command": "x", "args": ["${AGENTIC_OAUTH_OWNER_TOKEN}", "${"], "toolBlocklist": []}, "b": {"url": "${URL}"}}}`)
 	must(t, err)
 	contains(t, fmt.Sprint(c.entries[0].Args, c.Warnings), "[${AGENTIC_OAUTH_OWNER_TOKEN} ${]", "servers.a.toolBlocklist means nothing", "servers.b uses ${URL}, which is not set")
+}
+
+func TestAnEntrysKeyAtTheTopLevelGetsAWarning(t *testing.T) {
+	c, err := parse("a.json", `{"toolBlacklist": ["rm"], "inputs": [], "servers": {}}`)
+	must(t, err)
+	contains(t, c.Warnings, "toolBlacklist is ignored at the top level", "!inputs")
+}
+
+func TestAHostsTimeoutInSeconds(t *testing.T) {
+	for keys, want := range map[string]time.Duration{
+		`"timeout": 60`: time.Minute, `"timeout": 3600, "alwaysAllow": []`: time.Hour, `"timeout": 3000`: 3 * time.Second,
+		`"timeout": "60ms"`: 60 * time.Millisecond, `"timeout": 0`: defaultConnectTimeout,
+	} {
+		c, err := parse("a.json", `{"mcpServers": {"a": {"command": "x", `+keys+`}}}`)
+		if must(t, err); c.entries[0].connectTimeout != want || len(c.Warnings) > 0 {
+			t.Errorf("%s gives %s, %v", keys, c.entries[0].connectTimeout, c.Warnings)
+		}
+	}
 }
 
 func TestLocate(t *testing.T) {

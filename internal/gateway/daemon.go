@@ -26,6 +26,7 @@ import (
 const (
 	lockPoll    = 10 * time.Millisecond
 	addressFile = "address.json"
+	loadedFile  = "loaded.json" // the digest of the configuration in use
 )
 
 // Daemon is the process that keeps one file's servers connected between commands.
@@ -173,6 +174,9 @@ func (d *Daemon) Run(ctx context.Context, ready io.Writer, log *slog.Logger) (er
 	defer r.stop()
 	r.gateway = New(c, Options{Environ: func() []string { return d.cfg.Environ }, Withhold: d.cfg.Withholds, Log: log})
 	defer func() { err = errors.Join(err, r.gateway.Close()) }()
+	if err := writePrivate(d.path(loadedFile), c.digest); err != nil {
+		return err
+	}
 	server, err := r.listen()
 	if err != nil {
 		return err
@@ -252,8 +256,14 @@ func (r *running) ask(ctx context.Context, access Access, q Query) (json.RawMess
 	defer r.mu.Unlock()
 	if q.Action == ActionReload {
 		c, err := Load(r.file, r.cfg.Environ)
+		if err == nil {
+			err = writePrivate(r.path(loadedFile), c.digest)
+		}
 		if err != nil {
 			return nil, fault.New(fault.CodeOf(err), "%w", err).Hint("Nothing was changed.")
+		}
+		if c.unset {
+			c.Warnings = append(c.Warnings, "the daemon keeps the variables that it started with; to give it new ones, run agentic daemon stop")
 		}
 		defer r.connectAll()
 		r.warnings = c.Warnings

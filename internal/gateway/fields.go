@@ -13,6 +13,7 @@ type reading struct {
 	getenv   func(name string) (string, bool)
 	err      error
 	warnings []string
+	unset    bool // a variable was missing
 }
 
 func (r *reading) fail(where, format string, args ...any) {
@@ -166,7 +167,7 @@ func (f fields) expand(text string, values *[]string) string {
 		case value == "" && hasFallback:
 			value = fallback
 		case !set:
-			value = "${" + inner + "}"
+			value, f.unset = "${"+inner+"}", true
 			f.warnings = append(f.warnings, fmt.Sprintf("%s uses %s, which is not set and stays as written", f.where, value))
 		case name != "HOME" && name != "PWD":
 			*values = append(*values, value)

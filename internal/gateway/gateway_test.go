@@ -147,7 +147,7 @@ func TestABadServerAffectsOnlyItself(t *testing.T) {
 	g := open(t, object{
 		"good": child("sdk"), "silent": child("silent", "timeout", "1h"), "absent": object{"command": "npx -y absent"},
 		"flaky":   child("flaky", "MARKER", filepath.Join(t.TempDir(), "started")),
-		"timeout": child("silent", "timeout", 1),
+		"timeout": child("silent", "timeout", "1ms"),
 	})
 	_, err := g.Use(t.Context(), owner(), "flaky__echo", nil)
 	if contains(t, err, "exit status 3", "the first start fails"); fault.CodeOf(err) != Unavailable {

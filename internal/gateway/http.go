@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 	"unicode"
 )
@@ -73,8 +74,8 @@ func (w web) do(ctx context.Context, method, target string, body []byte, headers
 		return response, err
 	}
 	defer response.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10)) // the status is enough
-	return nil, &refusal{response.StatusCode, text}
+	text, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10))                    // the status is enough
+	return nil, &refusal{response.StatusCode, []byte(w.entry.redact(string(text)))} // before it is cut through a key
 }
 
 // errRejected means that a request was turned away unread, and may be repeated on a new connection.
@@ -123,6 +124,11 @@ func (s *streamable) send(ctx context.Context, m *message) error {
 			return err
 		} else if w == nil || w.answered.Load() {
 			return nil
+		}
+		// A server that has gone took nothing, and its status must not stay "connected".
+		if method == http.MethodPost && m.Method != "initialize" && errors.Is(err, syscall.ECONNREFUSED) {
+			s.link.fail(lostSession{string(m.ID)})
+			return errRejected
 		}
 		var refused *refusal
 		if errors.As(err, &refused) && method == http.MethodPost && s.session.Load() != nil &&

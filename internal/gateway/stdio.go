@@ -31,13 +31,8 @@ type stdio struct {
 }
 
 func startStdio(l *link, e *entry, environ []string, output *tail) (transport, error) {
-	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		environ = append(slices.Clip(environ), name+"="+e.Env[name])
-	}
-	if _, err := os.Stat(e.Dir); err != nil {
-		return nil, fmt.Errorf("its folder %s does not exist", e.Dir)
-	}
-	path, err := findProgram(e.Command, e.Dir, environ)
+	output.hide(environ)
+	path, environ, err := e.program(environ)
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +71,32 @@ func startStdio(l *link, e *entry, environ []string, output *tail) (transport, e
 		l.fail(fmt.Errorf("it ended with %w", err))
 	}()
 	return s, nil
+}
+
+// program returns what to run, and its whole environment.
+func (e *entry) program(inherited []string) (path string, environ []string, err error) {
+	environ = slices.Clone(inherited)
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		environ = append(environ, name+"="+e.Env[name])
+	}
+	if _, err := os.Stat(e.Dir); err != nil {
+		return "", nil, fmt.Errorf("its folder %s does not exist", e.Dir)
+	}
+	path, err = findProgram(e.Command, e.Dir, environ)
+	return path, environ, err
+}
+
+// Missing names the servers that lack their program or their folder. It starts nothing.
+func (c *Config) Missing(environ []string) (findings []string) {
+	for _, e := range c.entries {
+		if e.Transport != viaStdio {
+			continue
+		}
+		if _, _, err := e.program(environ); err != nil {
+			findings = append(findings, c.File+": "+e.name+" cannot start: "+e.redact(err.Error()))
+		}
+	}
+	return findings
 }
 
 // closeAll closes the ends of pipes, which have nothing to flush.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -11,6 +12,14 @@ import (
 type tail struct {
 	mu    sync.Mutex
 	lines []string
+	// inherited are the credentials in the server's environment.
+	inherited []string
+}
+
+func (t *tail) hide(environ []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inherited = secretsInWords(environ)
 }
 
 func (t *tail) add(line []byte) {
@@ -42,7 +51,7 @@ func (t *tail) last(e *entry) (lines []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, line := range t.lines {
-		lines = append(lines, oneLine(e.redact(line), 300))
+		lines = append(lines, oneLine(redact(line, slices.Concat(e.secrets, t.inherited)), 300))
 	}
 	return lines
 }

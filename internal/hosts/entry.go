@@ -20,7 +20,7 @@ type Entry struct {
 
 	// Only an entry that was read has these.
 	Disabled, Stdio bool
-	// Custom marks one that is remote, or that starts the server through another program.
+	// Custom marks one that is remote, is the gateway alone, or starts the server through another program.
 	Custom bool
 	extra  []string // other arguments
 }
@@ -72,7 +72,8 @@ func (f *File) Entry() *Entry {
 	}
 	e.Stdio = len(args) > 0 && args[0] == "stdio"
 	program := e.Command[strings.LastIndexAny(e.Command, `/\`)+1:]
-	e.Custom = fields["url"] != nil || len(args) > 0 && !e.Stdio && strings.TrimSuffix(program, ".exe") != serverName
+	another := program != "" && strings.TrimSuffix(program, ".exe") != serverName
+	e.Custom = fields["url"] != nil || another && !e.Stdio || len(args) > 0 && args[0] == "gateway"
 	for i := 0; i < len(args); i++ {
 		if root, ok := strings.CutPrefix(args[i], "--root="); ok {
 			e.Roots = append(e.Roots, root)
@@ -93,7 +94,7 @@ func (f *File) Install(e Entry) error {
 		return f.add(e)
 	}
 	if old.Custom {
-		return fault.New(fault.Conflict, "%s has an entry %q that is remote, or starts another program", f.Path, serverName).
+		return fault.New(fault.Conflict, "%s has an entry %q that is remote, or starts something other than the coding server", f.Path, serverName).
 			Hint("It was left as it is. Rename it, or take it out with --remove, then install again.")
 	}
 	e.extra = old.extra

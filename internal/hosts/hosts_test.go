@@ -79,7 +79,10 @@ func TestTheUsersOwnSettingsStay(t *testing.T) {
 }
 
 func TestAnEntryOfAnotherKindIsNotReplaced(t *testing.T) {
-	for _, entry := range []string{`{"url": "https://box.example.test/mcp"}`, `{"command": "docker", "args": ["run", "agentic", "stdio"]}`} {
+	for _, entry := range []string{
+		`{"url": "https://box.example.test/mcp"}`, `{"command": "docker", "args": ["run", "agentic", "stdio"]}`,
+		`{"command": "/bin/wrapper.sh"}`, `{"command": "agentic", "args": ["gateway", "--prefix", "x"]}`,
+	} {
 		path, text := filepath.Join(t.TempDir(), "mcp.json"), `{"mcpServers": {"agentic": `+entry+`}}`
 		must(t, os.WriteFile(path, []byte(text), 0o600))
 		if got, err := edit(t, "cursor", path, install); fault.CodeOf(err) != fault.Conflict || got != text {
