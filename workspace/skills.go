@@ -109,13 +109,7 @@ func (w *Workspace) atHand() *packs.Mix {
 	return mix
 }
 
-// skills returns the skills on offer here, in the order in which they win a name.
-func (w *Workspace) skills() ([]skills.Skill, []skills.Skipped) {
-	mix := w.atHand()
-	return plainSkills(mix.Skills), mix.Skipped
-}
-
-// readableSkills adds the packs' agents, whose files may be read in the same way.
+// readableSkills returns the skills on offer and the packs' agents, whose files may be read in the same way.
 func (w *Workspace) readableSkills() []skills.Skill {
 	mix := w.atHand()
 	return plainSkills(slices.Concat(mix.Skills, mix.Agents))

@@ -15,6 +15,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/runner"
+	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/tools"
 	"github.com/agentic/agentic/workspace"
 )
@@ -129,7 +130,10 @@ func (d *desk) runOptions(ctx context.Context, f runFlags) (runner.Options, erro
 		if err != nil {
 			return options, err
 		}
-		if options.Task = string(task); len(task) > most {
+		var isText bool
+		if options.Task, isText = textfile.Plain(task); !isText && len(task) <= most {
+			return options, fault.New(fault.BinaryFile, "the task on standard input is not text")
+		} else if len(task) > most {
 			return options, fault.New(fault.TooLarge, "the task is over 1 MiB").Hint("Save it in the project, and name the file in the task.")
 		}
 	}
