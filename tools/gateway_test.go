@@ -101,7 +101,8 @@ func TestACapabilityStandsForOneWorkspace(t *testing.T) {
 		want   fault.Code
 	}{
 		{client, "use_tool", map[string]any{"toolName": "look"}, ""},
-		{client, "use_tool", map[string]any{"toolName": "change", "workspaceId": planned, "workspace_id": planned}, fault.PlanRequired},
+		{client, "use_tool", map[string]any{"toolName": "change", "workspaceId": planned}, fault.PlanRequired},
+		{client, "use_tool", map[string]any{"toolName": "change", "workspace_id": planned}, fault.InvalidArgument},
 		{clientOf(planned), "use_tool", map[string]any{"toolName": "greet"}, ""},
 		{client, "use_tool", "look", fault.InvalidArgument},
 		{client, "close_workspace", nil, fault.UnknownTool},
