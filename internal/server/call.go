@@ -79,16 +79,19 @@ func (r *rawResult) MarshalJSON() ([]byte, error) { return r.data, nil }
 
 // passOn returns nil unless raw is a JSON object.
 func passOn(raw json.RawMessage, typed bool) *rawResult {
-	var known *struct {
+	var known struct {
 		ResultType json.RawMessage `json:"resultType"`
 	}
-	if fastjson.Unmarshal(raw, &known) != nil || known == nil {
+	// It was parsed on its way in, so most results need no second look.
+	trimmed := bytes.TrimSpace(raw)
+	if len(trimmed) < 2 || trimmed[0] != '{' || trimmed[len(trimmed)-1] != '}' ||
+		typed && bytes.Contains(raw, []byte(`"resultType"`)) && fastjson.Unmarshal(raw, &known) != nil {
 		return nil
 	}
 	if !typed || known.ResultType != nil {
 		return &rawResult{data: raw}
 	}
-	head, members := `{"resultType":"complete"`, bytes.TrimSpace(bytes.TrimSpace(raw)[1:])
+	head, members := `{"resultType":"complete"`, bytes.TrimSpace(trimmed[1:])
 	if members[0] != '}' {
 		head += ","
 	}
