@@ -54,9 +54,15 @@ func asJSON(value any, err error) (reply, error) {
 	return reply{raw: raw}, err
 }
 
-// sees holds for the workspace's runs; for a subagent, only for those that it started.
+// sees holds for the workspace's runs and those that they started; for a subagent, only for those that it started.
 func (r *request) sees(run subagents.Run) bool {
-	return run.Workspace == r.ws.ID && (r.call.Caller.run == "" || r.call.Caller.run == run.Parent)
+	if caller := r.call.Caller.run; caller != "" {
+		return run.Workspace == r.ws.ID && run.Parent == caller
+	} else if run.Workspace == r.ws.ID || run.Parent == "" {
+		return run.Workspace == r.ws.ID
+	}
+	parent, err := r.agents().Get(r.ctx, run.Parent, 0)
+	return err == nil && parent.Workspace == r.ws.ID
 }
 
 func (r *request) ownRun(id string) (subagents.Run, error) {
@@ -120,6 +126,9 @@ func runAgent(r *request, args runArgs) (reply, error) {
 		t.active.End("", err)
 		return reply{}, err
 	}
+	if run.ID != "" && len(t.session) == 0 {
+		t.note("No conversation was saved from its earlier turns, so it knows only this prompt.")
+	}
 	run = t.active.Run()
 	t.request = &request{
 		Service: r.Service, ctx: t.active.Context(), tool: r.tool, ws: place, summary: run.ID + " " + run.Profile + ": " + run.Task,
@@ -141,7 +150,9 @@ func (r *request) chooseRun(args runArgs) (run subagents.Run, err error) {
 	case len(args.Prompt) > maxPrompt:
 		return run, fault.New(fault.TooLarge, "the prompt is over 1 MiB").Hint("Save it in the project, and name the file in the prompt.")
 	case subagents.IsID(args.Agent):
-		if run, err = r.ownRun(args.Agent); err == nil && args.Worktree && run.Worktree == "" {
+		if run, err = r.ownRun(args.Agent); err == nil && run.Workspace != r.ws.ID {
+			err = fault.New(fault.InvalidArgument, "%s was started in the workspace %s", run.ID, run.Workspace).Hint("Continue it from there.")
+		} else if err == nil && args.Worktree && run.Worktree == "" {
 			err = fault.New(fault.InvalidArgument, "%s cannot move to a worktree", run.ID).Hint("Leave out --worktree, or start a new run.")
 		}
 	default:

@@ -153,6 +153,7 @@ func (s *Service) endSessionsOf(run string) {
 // askProgram runs the provider's program as it would a command, and records its changes as one step.
 func (t *agentTurn) askProgram() (answer string, err error) {
 	run, s := t.active.Run(), &session{}
+	t.active.Withhold(t.provider.Keys(t.cfg.Getenv))
 	if s.profile, s.readOnly, err = t.confine(t.provider.Own(t.cfg.Home, t.cfg.Getenv)...); err != nil {
 		return "", err
 	}

@@ -67,6 +67,10 @@ A prompt of - is read from standard input. Put -- before one that starts with a 
 			return a.run(args[0], map[string]any{"agent": args[0], "prompt": prompt, "model": model, "thinking": thinking, "worktree": worktree})
 		}),
 	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fault.New(fault.InvalidArgument, "%.200s", err.Error()).
+			Hint("Put -- before a prompt that starts with a dash. The flags are --worktree, --model, --thinking and --json.")
+	})
 	command.Flags().BoolVar(&worktree, "worktree", false, "give it a new Git worktree, to merge when it is done")
 	command.Flags().StringVar(&model, "model", "", "the model's `name` (default: the profile's, else the provider's)")
 	command.Flags().StringVar(&thinking, "thinking", "", "the reasoning `level`: none, minimal, low, medium, high, xhigh or max")
@@ -181,7 +185,9 @@ func (a *agentsClient) describe(run subagents.Run) error {
 			a.print("%s%s", label, text)
 		}
 	}
-	if passage("Error: ", run.Error); run.Worktree != "" {
+	if passage("Error: ", run.Error); run.Worktree != "" && run.Status == subagents.Running {
+		a.print("Worktree: %s (merge it only once the run has ended)", run.Worktree)
+	} else if run.Worktree != "" {
 		a.print("Worktree: %s (merge it by this workspace id)", run.Worktree)
 	}
 	passage("Changed: ", joinSome(run.Changed, 100))

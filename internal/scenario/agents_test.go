@@ -90,10 +90,10 @@ func TestAgentsOfEachProvider(t *testing.T) {
 			h.write("~/.agentic/agents/helper.md", "---\ndescription: Helps\nprovider: "+name+"\nmodel: small\nthinking: high\n---\n--Be brief.\n")
 			server := h.agentsServer()
 
-			id := server.delegate("helper", `echo two >a.txt; echo $CHOSEN; env | grep key-of-; head -1 $TALK`)
+			id := server.delegate("helper", `echo two >a.txt; echo $CHOSEN; env | grep key-of- | sed s/key-of-/of-/; head -1 $TALK`)
 			run := server.outcome(id, "completed")
 			lines := strings.Split(run.Answer, "\n")
-			if mentions(t, lines[0], "=small", "=high"); fmt.Sprint(lines[1:], run.Changed) != fmt.Sprintf("[%s=key-of-%s --Be brief.] [a.txt]", provider.key, provider.program) {
+			if mentions(t, lines[0], "=small", "=high"); fmt.Sprint(lines[1:], run.Changed) != fmt.Sprintf("[%s=of-%s --Be brief.] [a.txt]", provider.key, provider.program) {
 				t.Errorf("%+v", run)
 			}
 			if server.call("checkpoint_restore", args{"id": run.Undo}); h.read("a.txt") != "one\n" {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ type acpMessage struct {
 
 type acpToolCall struct {
 	Title, Kind string
-	RawInput    struct{ Command string }
+	RawInput    struct{ Command any } // a line, or a program and its arguments
 	Locations   []struct{ Path string }
 }
 
@@ -230,13 +231,44 @@ func (c *acpClient) endMessage() {
 	c.said.Reset()
 }
 
+// command returns what the call would run, if anything. Some agents give that only as the title.
+func (call acpToolCall) command() (line string) {
+	switch given := call.RawInput.Command.(type) {
+	case string:
+		line = given
+	case []any:
+		for _, word := range given {
+			line += "'" + strings.ReplaceAll(fmt.Sprint(word), "'", `'\''`) + "' "
+		}
+	}
+	if line == "" && call.Kind == "execute" {
+		return strings.Trim(call.Title, "`")
+	}
+	return strings.TrimSpace(line)
+}
+
+// staysIn reports whether a write to path would land in dir. It says no to ".." and to a broken link, whose ends it cannot tell.
+func staysIn(path, dir string) bool {
+	if !filepath.IsAbs(path) || slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "..") {
+		return false
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err == nil {
+			break
+		}
+	}
+	actual, err := filepath.EvalSymlinks(path)
+	return err == nil && below(actual, dir)
+}
+
 // permits leaves the rest to the sandbox. Without one, it allows only work on the workspace's files.
 func (c *acpClient) permits(call acpToolCall) bool {
 	if c.Confined {
-		return call.RawInput.Command == "" || c.Allow(call.RawInput.Command)
+		command := call.command()
+		return command == "" || c.Allow(command)
 	}
 	for _, location := range call.Locations {
-		if !filepath.IsAbs(location.Path) || !below(resolved(location.Path), c.Dir) {
+		if !staysIn(location.Path, c.Dir) {
 			return false
 		}
 	}

@@ -59,6 +59,7 @@ type Active struct {
 	mu      sync.Mutex
 	run     Run
 	unsaved bool
+	keys    []string
 }
 
 // Begin takes a place for a turn of run, which is new if it has no ID. The caller must call End.
@@ -177,9 +178,22 @@ func (a *Active) Update(change func(*Run)) {
 	a.unsaved = true
 }
 
+// Withhold keeps keys out of the run's answer, error and output. It must come before those.
+func (a *Active) Withhold(keys []string) { a.keys = keys }
+
+func (a *Active) mask(text string) string {
+	const shortest = 8 // less is a placeholder, and may be any word
+	for _, key := range a.keys {
+		if len(key) >= shortest {
+			text = strings.ReplaceAll(text, key, "[key]")
+		}
+	}
+	return text
+}
+
 // Log adds to the run's last output.
 func (a *Active) Log(text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	if text = strings.TrimSpace(a.mask(text)); text != "" {
 		a.Update(func(run *Run) {
 			all := strings.TrimPrefix(run.Output+"\n"+text[max(0, len(text)-maxOutput):], "\n")
 			run.Output = strings.ToValidUTF8(all[max(0, len(all)-maxOutput):], "")
@@ -211,7 +225,7 @@ func (a *Active) End(answer string, err error) {
 		id := a.Run().ID
 		a.host.end(errStopped, func(run Run) bool { return run.Parent == id })
 	}
-	if len(answer) > maxAnswer {
+	if answer = a.mask(answer); len(answer) > maxAnswer {
 		answer = strings.ToValidUTF8(answer[:maxAnswer], "") + "\n[Cut here, at 1 MiB.]"
 	}
 	a.Update(func(run *Run) {
@@ -223,7 +237,7 @@ func (a *Active) End(answer string, err error) {
 		case cause != nil:
 			run.Status, run.Error = Failed, cause.Error()
 		default:
-			text := fault.Explain(err)
+			text := a.mask(fault.Explain(err))
 			run.Status, run.Error = Failed, strings.ToValidUTF8(text[:min(len(text), maxOutput)], "")
 		}
 	})

@@ -36,7 +36,10 @@ type Profile struct {
 }
 
 // Skipped is a file that is no usable profile.
-type Skipped struct{ Path, Reason string }
+type Skipped struct {
+	Path, Reason string
+	name         string // the one that it gives itself, if it could be read
+}
 
 // Catalogue is the profiles that a workspace has, by name.
 type Catalogue struct {
@@ -77,7 +80,7 @@ func Discover(configDir string, projects ...string) Catalogue {
 // scan adds the profiles in dir. Its open takes a file's name, or "" for dir itself.
 func (c *Catalogue) scan(dir string, ofProject bool, open func(name string) (*os.File, error)) {
 	skip := func(name string, reason error) {
-		c.Skipped = append(c.Skipped, Skipped{filepath.Join(dir, name), reason.Error()})
+		c.Skipped = append(c.Skipped, Skipped{Path: filepath.Join(dir, name), Reason: reason.Error()})
 	}
 	var names []string
 	folder, err := open("")
@@ -102,6 +105,7 @@ func (c *Catalogue) scan(dir string, ofProject bool, open func(name string) (*os
 		switch {
 		case err != nil:
 			skip(name, err)
+			c.Skipped[len(c.Skipped)-1].name = p.Name
 			continue
 		case here[key] != "":
 			skip(name, fmt.Errorf("%s has the same name", here[key]))
@@ -205,7 +209,7 @@ func (c *Catalogue) Choose(name string) (Profile, error) {
 		return Profile{Name: key, Provider: key}, nil
 	}
 	for _, s := range c.Skipped {
-		if strings.EqualFold(filepath.Base(s.Path), name+".md") {
+		if strings.EqualFold(filepath.Base(s.Path), name+".md") || name != "" && strings.EqualFold(s.name, name) {
 			return Profile{}, fault.New(fault.InvalidArgument, "the profile %s cannot be used: %s", s.Path, s.Reason).Hint("Correct it, or choose another.")
 		}
 	}

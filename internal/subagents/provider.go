@@ -164,6 +164,14 @@ func (p *Provider) Env(t Turn, getenv func(string) string) (env []string) {
 	return env
 }
 
+// Keys returns the values of the provider's secret variables.
+func (p *Provider) Keys(getenv func(string) string) (values []string) {
+	for _, name := range p.keys {
+		values = append(values, getenv(name))
+	}
+	return values
+}
+
 // Args returns the program's arguments. The prompt is never among them.
 func (p *Provider) Args(t Turn) []string { return p.args(t) }
 

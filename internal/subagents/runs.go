@@ -131,7 +131,9 @@ func (r Runs) live() (live []state.RunHost, err error) {
 		if err != nil {
 			return nil, err
 		}
-		run.Status, run.Error, run.Session = Failed, "the server that ran it died\n`agentic diff` shows what it left.", nil
+		run.Status, run.Session = Failed, nil
+		run.Error = "the server that ran it died\n`agentic diff --workspace " + run.Place() + "` shows what it left. " +
+			"To take that back, restore the checkpoint from before the run."
 		if err := r.db.SaveRun(run.row(""), h.Host); err != nil {
 			return nil, err
 		}
@@ -140,16 +142,35 @@ func (r Runs) live() (live []state.RunHost, err error) {
 	return live, err
 }
 
+// startedBy returns those of the live runs that one of the parents started.
+func (r Runs) startedBy(live []state.RunHost, parents ...Run) (children []Run, err error) {
+	for _, h := range live {
+		run, err := r.load(h.Run)
+		if err != nil {
+			return nil, err
+		} else if slices.ContainsFunc(parents, func(parent Run) bool { return parent.ID == run.Parent }) {
+			run.Report = Report{}
+			children = append(children, run)
+		}
+	}
+	return children, nil
+}
+
 // List returns the newest runs that were started in a folder: by one workspace or, for "", by any.
+// First come those that they started in their worktrees, while these run.
 func (r Runs) List(folder, workspace string) ([]Run, error) {
 	runs := []Run{}
 	if !r.db.Exists() {
 		return runs, nil
 	}
-	if _, err := r.live(); err != nil {
+	live, err := r.live()
+	if err != nil {
 		return nil, err
 	}
 	rows, err := r.db.Runs(folder, workspace, maxListed)
+	if err != nil {
+		return nil, err
+	}
 	for _, row := range rows {
 		run, err := fromRow(row)
 		if err != nil {
@@ -157,7 +178,8 @@ func (r Runs) List(folder, workspace string) ([]Run, error) {
 		}
 		runs = append(runs, run)
 	}
-	return runs, err
+	children, err := r.startedBy(live, runs...)
+	return slices.Insert(runs, 0, slices.DeleteFunc(children, func(run Run) bool { return run.Folder == folder })...), err
 }
 
 // Get returns a run once it has ended, or as it stands after so long.
@@ -172,7 +194,7 @@ func (r Runs) Get(ctx context.Context, id string, wait time.Duration) (Run, erro
 			return Run{}, err
 		}
 		if !slices.ContainsFunc(live, func(h state.RunHost) bool { return h.Run == id }) || !time.Now().Before(deadline) {
-			return r.load(id)
+			return r.report(id, live)
 		}
 		select {
 		case <-ctx.Done():
@@ -182,8 +204,47 @@ func (r Runs) Get(ctx context.Context, id string, wait time.Duration) (Run, erro
 	}
 }
 
-// Stop ends a run and waits for that. One that has ended stays as it is.
+// report loads a run, and says which of its own runs may still change files.
+func (r Runs) report(id string, live []state.RunHost) (Run, error) {
+	run, err := r.load(id)
+	if err != nil {
+		return Run{}, err
+	}
+	children, err := r.startedBy(live, run)
+	for _, child := range children {
+		run.Notes = append(run.Notes, "It started "+child.ID+", which is still running.")
+	}
+	return run, err
+}
+
+// Stop ends a run and those that it started, and waits for that. One that has ended keeps its status.
 func (r Runs) Stop(ctx context.Context, id string) (Run, error) {
+	run, err := r.stop(ctx, id)
+	if err != nil {
+		return run, err
+	}
+	// They outlive a run that ended by itself.
+	live, err := r.live()
+	if err != nil {
+		return run, err
+	}
+	children, err := r.startedBy(live, run)
+	if err != nil {
+		return run, err
+	}
+	var notes []string
+	for _, child := range children {
+		if _, err := r.Stop(ctx, child.ID); err != nil {
+			return run, err
+		}
+		notes = append(notes, "Stopped "+child.ID+", which it had started.")
+	}
+	run, err = r.Get(ctx, id, 0)
+	run.Notes = append(run.Notes, notes...)
+	return run, err
+}
+
+func (r Runs) stop(ctx context.Context, id string) (Run, error) {
 	if run, err := r.Get(ctx, id, 0); err != nil || run.Status != Running {
 		return run, err
 	}

@@ -139,9 +139,48 @@ func TestPermissions(t *testing.T) {
 	}
 	c.Confined = true
 	for _, command := range []string{"ls", "other"} {
-		if c.permits(acpToolCall{RawInput: struct{ Command string }{command}}) != (command == "ls") {
+		if c.permits(acpToolCall{RawInput: struct{ Command any }{command}}) != (command == "ls") {
 			t.Errorf("the rules were not asked about %s", command)
 		}
+	}
+}
+
+func TestTheRulesSeeEveryFormOfCommand(t *testing.T) {
+	for call, want := range map[string]string{
+		`{"kind":"execute","rawInput":{"command":["sh","-c","make all"]}}`: `'sh' '-c' 'make all'`,
+		"{\"kind\":\"execute\",\"title\":\"`make all`\"}":                  "make all",
+		`{"kind":"edit","title":"Edit a.txt"}`:                             "",
+	} {
+		asked := ""
+		c := &acpClient{Turn: Turn{Confined: true, Allow: func(command string) bool { asked = command; return false }}}
+		parsed, err := next[acpToolCall](lines(strings.NewReader(call)), func(string) {})
+		if must(t, err); c.permits(parsed) != (want == "") || asked != want {
+			t.Errorf("%s: the rules were asked about %q", call, asked)
+		}
+	}
+}
+
+func TestLinksLeadNoPermissionOutside(t *testing.T) {
+	dir, outside := resolved(t.TempDir()), t.TempDir()
+	for name, target := range map[string]string{"out": outside, "broken": filepath.Join(outside, "new")} {
+		if err := os.Symlink(target, filepath.Join(dir, name)); err != nil {
+			t.Skip(err)
+		}
+	}
+	c := &acpClient{Turn: Turn{Dir: dir}}
+	for _, name := range []string{"out/new", "out/../new", "broken", "broken/new"} {
+		if c.permits(acpToolCall{Kind: "edit", Locations: []struct{ Path string }{{dir + "/" + name}}}) {
+			t.Errorf("%s was allowed", name)
+		}
+	}
+}
+
+func TestABadProfileIsExplainedUnderItsOwnName(t *testing.T) {
+	config := t.TempDir()
+	write(t, filepath.Join(config, "agents", "file.md"), "---\nname: other\nprovider: codex\n---\n")
+	c := Discover(config)
+	if _, err := c.Choose("other"); err == nil || !strings.Contains(err.Error(), "no description") {
+		t.Error(err)
 	}
 }
 
