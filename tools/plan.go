@@ -110,7 +110,7 @@ func (r *request) withinPlan(changes []checkpoints.Change) error {
 	}
 	if len(outside) > 0 {
 		return fault.New(fault.OutsidePlan, "the plan does not cover %s; it has %s", r.pathList(outside), list(r.plan.FilesToChange)).
-			Hint("If the change is needed, call propose_plan again with that added to filesToChange.")
+			Hint("%s", r.say("If the change is needed, «propose_plan|call propose_plan again with that added to filesToChange»«!propose_plan|say so in your answer»."))
 	}
 	return err
 }

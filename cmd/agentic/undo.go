@@ -40,7 +40,9 @@ func (d *desk) undo(options checkpoints.UndoOptions) error {
 	if err != nil {
 		return err
 	}
-	if undone.Of.ID == "" {
+	if undone.Of.ID == "" && len(undone.Passed) > 0 {
+		return fault.New(fault.NotFound, "there is nothing else to undo in %s", w.Top)
+	} else if undone.Of.ID == "" {
 		return fault.New(fault.NotFound, "there is nothing to undo in %s", w.Top)
 	}
 	about := undone.Of.Tool + " " + brief(undone.Of.Description)

@@ -87,7 +87,9 @@ func (b *bench) prepare(tree string, copies int) {
 	b.exec("chmod", "-R", "u+w", ".")
 	check(os.WriteFile(b.path(subject), subjectText(0), 0o644))
 	b.exec("git", "init", "-q")
-	b.exec("git", "add", "-A", "-f")
+	if b.exec("git", "add", "-A"); b.exec("git", "ls-files", subject) == "" {
+		check(errors.New("the tree's .gitignore ignores everything, as Debian's linux-source does; take that rule out"))
+	}
 	b.exec("git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start")
 	b.exec("sync")
 	fmt.Printf("%d files, %d cores, %s/%s, medians of %d\n",

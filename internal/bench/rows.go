@@ -154,6 +154,8 @@ func (b *bench) besideFilesystemServer(c *client) {
 func (b *bench) besideGit(c *client) {
 	version := 1_000_000
 	change := func() {
+		// Otherwise a flush by one side would also pay for what the other has just written.
+		b.exec("sync")
 		version++
 		check(os.WriteFile(b.path(subject), subjectText(version), 0o644))
 	}

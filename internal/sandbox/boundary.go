@@ -74,7 +74,7 @@ func drawBoundary(options Options, request Request, seen *survey, temps privateT
 	if home := seen.real(options.Home); home != nil {
 		d.home = home[0]
 	}
-	d.hideSecrets(seen.real(options.Reveal...))
+	d.hideSecrets(seen.real(options.Reveal...), seen.real(request.Own...))
 	d.showInServer(options.Hidden, request.Readable)
 	if err := d.openWorkspace(request.Writable); err != nil {
 		return nil, err

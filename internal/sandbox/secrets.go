@@ -34,8 +34,15 @@ var credentials = [...]string{
 	"$MAC_LIBRARY/Application Support/com.operasoftware.Opera",
 }
 
-// hideSecrets hides the server's folders and the person's credentials, less what is revealed.
-func (d *draft) hideSecrets(reveal []string) {
+// logins are what coding agents keep of their accounts. Each is hidden from all but its own program.
+var logins = [...]string{
+	"$HOME/.codex/auth.json", "$CODEX_HOME/auth.json", "$HOME/.claude/.credentials.json", "$CLAUDE_CONFIG_DIR/.credentials.json",
+	"$XDG_DATA_HOME/opencode/auth.json", "$XDG_CONFIG_HOME/cursor/auth.json",
+}
+
+// hideSecrets hides the server's folders and the person's credentials, less what is
+// revealed and the login in a subagent's own folders.
+func (d *draft) hideSecrets(reveal, own []string) {
 	d.server = slices.DeleteFunc(d.server, func(folder string) bool { return slices.Contains(reveal, folder) })
 	for _, folder := range d.server {
 		d.levels[folder] = hidden
@@ -53,6 +60,13 @@ func (d *draft) hideSecrets(reveal []string) {
 	}
 	for _, path := range d.seen.real(paths...) {
 		hide(path)
+	}
+	for _, pattern := range logins {
+		for _, path := range d.seen.real(d.env.expand(pattern)) {
+			if d.seen.stat(path) != nil && !withinAny(path, own) {
+				hide(path)
+			}
+		}
 	}
 	// Managers of dotfiles leave links in these folders and keep the files elsewhere.
 	for _, path := range d.paths() {

@@ -28,6 +28,7 @@ func TestTheBoundaryHoldsAndIsExplained(t *testing.T) {
 	h := newHome(t)
 	h.write("~/.ssh/id_ed25519", "private\n")
 	h.write("~/.ssh/id_ed25519.pub", "public\n")
+	h.write("~/.codex/auth.json", "{}\n")
 	h.write("~/other/a.txt", "a\n")
 	h.sh("git init -q; git commit -q --allow-empty -m start; git init -q ../other")
 	for _, mode := range []string{"checkout", "worktree"} {
@@ -35,6 +36,7 @@ func TestTheBoundaryHoldsAndIsExplained(t *testing.T) {
 		server.shell("echo "+mode+" >f && git add f && git commit -qm f && mktemp && cat ~/.ssh/id_ed25519.pub", true, "public")
 		server.shell("touch ~/other/new", false, "AGENTIC_SANDBOX_WRITE")
 		server.shell("cat ~/.ssh/id_ed25519", false, "AGENTIC_SANDBOX_READ")
+		server.shell("cat ~/.codex/auth.json", false, "AGENTIC_SANDBOX_READ")
 		server.shell("cat ~/.local/share/agentic/state.db", false, "denied")
 		server.shell("seq 100000", true, "left out")
 		server.shell("grep -hx 50000 ~/.local/share/agentic/output/$AGENTIC_WORKSPACE_ID/*", true, "50000")
