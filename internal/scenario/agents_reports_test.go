@@ -47,6 +47,8 @@ func TestAgentsSayWhatWentWrong(t *testing.T) {
 	mentions(t, server.inside("agentic agents run "+id+" 'Go on'"), "knows only this prompt")
 
 	id = server.delegate("codex --worktree", "sleep 400")
+	// The id comes at once, and the worktree after it.
+	h.await("agentic agents show --wait 0 " + id + " | grep -q Worktree:")
 	mentions(t, server.inside("agentic agents show --wait 0 "+id), "only once the run has ended")
 	worktree := strings.Fields(server.inside("agentic agents ls | grep " + id))[3]
 	server.kill()
