@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"sync"
+	"time"
 
 	"github.com/agentic/agentic/internal/fault"
 )
@@ -64,7 +66,10 @@ type Sandbox struct {
 	profiles map[string]*cached
 	temps    privateTemps
 	closed   bool
+	sweep    *time.Timer
 }
+
+const sweepDelay = time.Second
 
 // cached is a profile, which holds for as long as what it was made from is unchanged.
 type cached struct {
@@ -124,7 +129,13 @@ func (s *Sandbox) Profile(request Request) (*Profile, error) {
 		old.seen = seen
 		return old.profile, p.close()
 	}
-	// A profile that leaves the cache may be in use, so the collector closes it.
+	// A profile that leaves the cache may be in use, so the collector closes it. An
+	// idle server collects rarely, and a ruleset keeps deleted files' space meanwhile.
+	if old != nil && s.sweep == nil {
+		s.sweep = time.AfterFunc(sweepDelay, runtime.GC)
+	} else if old != nil {
+		s.sweep.Reset(sweepDelay)
+	}
 	for other := range s.profiles {
 		if old != nil || len(s.profiles) < maxProfiles {
 			break

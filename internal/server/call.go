@@ -60,7 +60,11 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, from pe
 	if from.challenge != "" && beyondScope(result) {
 		result.Meta = with(result.Meta, challengeKey, []string{from.challenge})
 	}
-	return s.render(call.Name, result, stateless(req))
+	rendered := s.render(call.Name, result, stateless(req))
+	if raw, ok := rendered.(*rawResult); ok {
+		raw.data = from.held.hold(raw.data)
+	}
+	return rendered
 }
 
 func stateless(req *mcp.CallToolRequest) bool {

@@ -17,6 +17,7 @@ type lineConn struct {
 	log      *slog.Logger
 	incoming chan jsonrpc.Message
 	owed     *ledger
+	held     heldResults
 	// divert, if set, takes the messages that are owed no reply.
 	divert func(jsonrpc.Message)
 
@@ -61,6 +62,9 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 func (c *lineConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if response, ok := message.(*jsonrpc.Response); ok {
+		response.Result = c.held.redeem(response.Result)
 	}
 	data, err := encode(message)
 	if err != nil {
