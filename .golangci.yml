@@ -62,13 +62,16 @@ linters:
         # Row 0
         config:
           files:
-            - &row0 "${config-path}/internal/{config,fault}/**"
+            - &row0 "${config-path}/internal/{config,fault,snip}/**"
             - "!$test"
             - "!${config-path}/internal/config/**"
           deny: [{pkg: github.com/agentic/agentic/internal/config, desc: &why import only from lower rows}]
         fault: # exception: config
           files: [*row0, "!$test", "!${config-path}/internal/{fault,config}/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/fault, desc: *why}]
+        snip:
+          files: [*row0, "!$test", "!${config-path}/internal/snip/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/snip, desc: *why}]
 
         # Row 1
         policy:

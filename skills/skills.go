@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/agentic/agentic/internal/frontmatter"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const (
@@ -84,8 +84,8 @@ func (c *catalogue) add(dir, file place) {
 		return
 	}
 	skill := Skill{
-		Name:        cmp.Or(oneLine(fields["name"], maxName), oneLine(filepath.Base(dir.path), maxName)),
-		Description: oneLine(fields["description"], maxDescription),
+		Name:        cmp.Or(snip.Line(fields["name"], maxName), snip.Line(filepath.Base(dir.path), maxName)),
+		Description: snip.Line(fields["description"], maxDescription),
 		Path:        file.path,
 		Dir:         dir.real,
 	}
@@ -131,14 +131,4 @@ func open(path string, kind fs.FileMode) (*os.File, error) {
 		return nil, errors.New("not a folder")
 	}
 	return nil, errors.New("not a regular file")
-}
-
-// oneLine makes text fit a listing, and marks a cut.
-func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	runes := []rune(strings.Join(words, " "))
-	if len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return string(runes)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/internal/subagents"
 	"github.com/agentic/agentic/workspace"
@@ -230,7 +231,7 @@ func (r *request) profileSection(facts map[string]any) string {
 			fmt.Fprintf(&out, "[%d more are not listed, from %s on.]\n", len(found.Profiles)-i, p.Name)
 			break
 		}
-		p.Description = clip(p.Description, 300)
+		p.Description = snip.Marked(p.Description, 300)
 		fact, traits := profileFact{p, slices.Contains(installed, p.Provider)}, p.Provider
 		if p.Model != "" {
 			traits += ", " + p.Model

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/board"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/policy"
 )
@@ -147,7 +148,7 @@ func unregisterAgent(r *request, args unregisterArgs) (reply, error) {
 	if err := r.board().Unregister(args.AgentID); err != nil {
 		return reply{}, err
 	}
-	r.log.Debug("an agent left the board", "agent", args.AgentID, "reason", clip(args.Reason, 200))
+	r.log.Debug("an agent left the board", "agent", args.AgentID, "reason", snip.Marked(args.Reason, 200))
 	return reply{head: "Unregistered.", facts: map[string]any{"agent_id": args.AgentID}}, nil
 }
 

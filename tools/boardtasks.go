@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/board"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/state"
 )
 
@@ -99,7 +100,7 @@ func getNextTask(r *request, args boardAgentArgs) (reply, error) {
 	answer.head, answer.body = fmt.Sprintf("task_id: %s\ntitle: %s\npriority: %s", task.ID, oneLine(task.Title, 1000), shown.Priority), task.Description
 	answer.facts["task_id"], answer.facts["title"], answer.facts["file_paths"] = task.ID, task.Title, append([]string{}, task.Paths...)
 	if len(task.Paths) > 0 {
-		answer.head += "\nlocked for you: " + clip(strings.Join(task.Paths, ", "), 4000)
+		answer.head += "\nlocked for you: " + snip.Marked(strings.Join(task.Paths, ", "), 4000)
 	}
 	if task.Estimate != "" {
 		answer.head += "\nestimate: " + oneLine(task.Estimate, 100)

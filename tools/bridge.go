@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentic/agentic/internal/bridge"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -134,7 +135,7 @@ func (b *commandBridge) serve(ctx context.Context, asked bridge.Request, progres
 	}
 	// Any script in the project can get here, and must not merge, restore or open what the sandbox keeps from it.
 	if t := b.service.tools.find(asked.Tool); t == nil || t.audience != forCommands && t.name != "describe_tools" && t.name != "use_tool" {
-		return bridge.Failure(fault.New(fault.UnknownTool, "this server does not offer %q to commands", clip(asked.Tool, 60)).
+		return bridge.Failure(fault.New(fault.UnknownTool, "this server does not offer %q to commands", snip.Marked(asked.Tool, 60)).
 			Hint("Ask the user to turn that feature on for the server."))
 	}
 	var arguments map[string]json.RawMessage

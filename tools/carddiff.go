@@ -9,6 +9,7 @@ import (
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/objects"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 type cardDiffArgs struct {
@@ -57,7 +58,7 @@ func cardDiff(r *request, args cardDiffArgs) (reply, error) {
 		return r.cardFiles(args)
 	}
 	var lines []string
-	past, err := r.ws.Checkpoints.Revisit(r.ctx, r.actor(), clip(args.ID, 100), args.File-1, func(file checkpoints.PastFile) bool {
+	past, err := r.ws.Checkpoints.Revisit(r.ctx, r.actor(), snip.Marked(args.ID, 100), args.File-1, func(file checkpoints.PastFile) bool {
 		patch := r.ws.Patch(&file.FileDiff, true, false)
 		if args.Unchanged == 0 {
 			lines = hunkLines(patch)
@@ -81,10 +82,10 @@ func cardDiff(r *request, args cardDiffArgs) (reply, error) {
 
 func (r *request) cardFiles(args cardDiffArgs) (reply, error) {
 	files, size, work := []cardFile{}, 0, 0
-	past, err := r.ws.Checkpoints.Revisit(r.ctx, r.actor(), clip(args.ID, 100), args.Offset, func(past checkpoints.PastFile) bool {
+	past, err := r.ws.Checkpoints.Revisit(r.ctx, r.actor(), snip.Marked(args.ID, 100), args.Offset, func(past checkpoints.PastFile) bool {
 		patch := r.ws.Patch(&past.FileDiff, true, false)
 		file := cardFile{fileFact: factOf(past.FileDiff, patch), Remark: cardRemark(past.FileDiff, patch), Reverted: past.Reverted, Altered: past.Altered, NotCovered: past.NotCovered}
-		file.Path, file.OldPath = clip(quoted(file.Path), 2000), clip(quoted(file.OldPath), 2000)
+		file.Path, file.OldPath = snip.Marked(quoted(file.Path), 2000), snip.Marked(quoted(file.OldPath), 2000)
 		if canUnfold(past.FileDiff, patch) {
 			file.Length = bytes.Count(bytes.TrimSuffix(past.New.Data, []byte("\n")), []byte("\n")) + min(len(past.New.Data), 1)
 		}
@@ -136,7 +137,7 @@ func hunkLines(patch checkpoints.Patch) (lines []string) {
 func fitLines(lines []string, size int) (page []string, whole bool) {
 	page = []string{}
 	for _, line := range lines {
-		if kept := cut(line, maxCardLine); len(kept) < len(line) {
+		if kept := snip.Head(line, maxCardLine); len(kept) < len(line) {
 			line = fmt.Sprintf("%s… [%d more bytes]", kept, len(line)-len(kept))
 		}
 		if size -= len(compactJSON(line)) + 1; size < 0 {

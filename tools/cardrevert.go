@@ -3,6 +3,7 @@ package tools
 import (
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 type cardRevertArgs struct {
@@ -42,7 +43,7 @@ func cardUndoTool() tool {
 func (r *request) revert(id string, file int) (reply, error) {
 	actor := r.actor()
 	actor.Allow = nil // the plan's files bind the model, not the person
-	reverted, err := r.ws.Checkpoints.Revert(r.ctx, actor, clip(id, 100), file)
+	reverted, err := r.ws.Checkpoints.Revert(r.ctx, actor, snip.Marked(id, 100), file)
 	if err != nil {
 		return reply{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 type changesArgs struct {
@@ -57,7 +58,7 @@ const (
 )
 
 func showChanges(r *request, args changesArgs) (answer reply, err error) {
-	since := clip(r.reviewStart(args.Since), 100)
+	since := snip.Marked(r.reviewStart(args.Since), 100)
 	if strings.EqualFold(since, "open") {
 		since = "open"
 	}
@@ -135,7 +136,7 @@ func (rep *report) add(file checkpoints.FileDiff) error {
 // firstHunks returns as many whole hunks of one file's patch as fit, with its header.
 func firstHunks(patch string, size int) string {
 	const mark = "\n@@ -"
-	start := cut(patch, max(size, 0))
+	start := snip.Head(patch, max(size, 0))
 	if last := strings.LastIndex(start, mark); last > strings.Index(start, mark) {
 		return start[:last+1]
 	}

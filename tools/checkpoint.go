@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agentic/agentic/checkpoints"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/state"
 )
 
@@ -128,7 +129,7 @@ func checkpointRestore(r *request, args restoreArgs) (reply, error) {
 			return reply{}, err
 		}
 	}
-	id := clip(strings.TrimSpace(args.ID), 100)
+	id := snip.Marked(strings.TrimSpace(args.ID), 100)
 	restored, err := r.ws.Checkpoints.Restore(r.ctx, r.actor(), id, paths, args.Force)
 	if err != nil {
 		return reply{}, err

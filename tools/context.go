@@ -12,6 +12,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/relevance"
 	"github.com/agentic/agentic/internal/search"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -75,7 +76,7 @@ func taskContext(r *request, args taskContextArgs) (reply, error) {
 }
 
 func relevanceQuery(goal string, tokens int) relevance.Query {
-	return relevance.Query{Goal: cut(goal, maxBody), Budget: tokens * bytesPerToken}
+	return relevance.Query{Goal: snip.Head(goal, maxBody), Budget: tokens * bytesPerToken}
 }
 
 // rank ranks what place's view holds of the root, and closes its Files.
@@ -115,7 +116,7 @@ func (r *request) belowRoot(given []string) ([]string, error) {
 		case name == "" && filepath.IsLocal(one) && one[0] != '~':
 			name = one // a glob that is no valid name, or a link that leads outside and so matches nothing
 		case name == "":
-			return nil, fault.New(fault.OutsideRoot, "%s is outside the workspace %s", quoted(clip(one, 200)), r.ws.Root).Hint("Use paths inside it.")
+			return nil, fault.New(fault.OutsideRoot, "%s is outside the workspace %s", quoted(snip.Marked(one, 200)), r.ws.Root).Hint("Use paths inside it.")
 		}
 		names = append(names, name)
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // decoder turns what models really send into a tool's arguments.
@@ -233,7 +235,7 @@ func describeValue(value any) string {
 	case map[string]any:
 		return "an object"
 	case string:
-		return strconv.Quote(clip(value, 60))
+		return strconv.Quote(snip.Marked(value, 60))
 	}
-	return clip(fmt.Sprint(value), 60)
+	return snip.Marked(fmt.Sprint(value), 60)
 }

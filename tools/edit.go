@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/workspace"
 )
@@ -103,7 +104,7 @@ func abridge(hunks string, size int) string {
 			fmt.Fprintf(&out, "[The diff goes on for %s.]", count(strings.Count(hunks, "\n"), "more line"))
 			break
 		}
-		out.WriteString(clip(strings.TrimRight(line, "\r\n"), 400) + "\n")
+		out.WriteString(snip.Marked(strings.TrimRight(line, "\r\n"), 400) + "\n")
 		hunks = hunks[len(line):]
 	}
 	return strings.TrimSuffix(out.String(), "\n")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gateway"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/policy"
 	"github.com/agentic/agentic/skills"
 )
@@ -140,7 +141,7 @@ func useTool(r *request, args useArgs) (reply, error) {
 	if len(args.ToolArgs) == 0 {
 		var d decoder
 		if _, _, err := d.decode(r.tool, r.call.Arguments); err == nil && len(d.ignored) > 0 {
-			return reply{}, fault.New(fault.InvalidArgument, "the tool's arguments (%s) belong inside toolArgs", clip(list(d.ignored), 500))
+			return reply{}, fault.New(fault.InvalidArgument, "the tool's arguments (%s) belong inside toolArgs", snip.Marked(list(d.ignored), 500))
 		}
 	}
 	u, err := r.upstreams()
@@ -155,7 +156,7 @@ func useTool(r *request, args useArgs) (reply, error) {
 		return reply{}, err
 	}
 	text, failed := gateway.Summarise(raw)
-	answer := reply{raw: raw, body: clip(text, maxBody)}
+	answer := reply{raw: raw, body: snip.Marked(text, maxBody)}
 	if failed {
 		answer.outcome = "failed"
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gateway"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 type describeArgs struct {
@@ -58,7 +59,7 @@ func fitDescription(d *gateway.Description) (string, error) {
 	}
 	kept := gateway.Description{NotFound: d.NotFound, NextSteps: d.NextSteps}
 	for _, warning := range d.Warnings[:min(len(d.Warnings), maxListed)] {
-		kept.Warnings = append(kept.Warnings, clip(warning, 4000))
+		kept.Warnings = append(kept.Warnings, snip.Marked(warning, 4000))
 	}
 	for _, server := range d.Servers {
 		if text, _ := descriptionJSON(server); len(text) > maxBody {

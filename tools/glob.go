@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/search"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 type globArgs struct {
@@ -50,7 +51,7 @@ func glob(r *request, args globArgs) (reply, error) {
 	}
 	answer := entryPage(found, args.Offset, "", "file", "files", func(e search.Entry) string { return marked(r.ws.Show(e.Name), e) })
 	if found.Total == 0 {
-		answer.body = fmt.Sprintf("No match for %s among %s under %s.", quoted(clip(args.Pattern, 200)), count(found.Searched, "file"), r.placeName(place))
+		answer.body = fmt.Sprintf("No match for %s among %s under %s.", quoted(snip.Marked(args.Pattern, 200)), count(found.Searched, "file"), r.placeName(place))
 		if why := r.globMistake([]string{args.Pattern}); why != "" {
 			answer.body += why
 		} else if !found.Ignored {
@@ -102,7 +103,7 @@ func ls(r *request, args lsArgs) (reply, error) {
 		for i, e := range found.LeftOut {
 			names[i] = marked(path.Base(e.Name), e)
 		}
-		answer.body += "\nIgnored: " + clip(list(names), 1000)
+		answer.body += "\nIgnored: " + snip.Marked(list(names), 1000)
 	}
 	return answer, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/sandbox"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -49,7 +50,7 @@ func (r *request) judge(text, shown, dir string) error {
 	r.rule = first.Rule
 	failure := fault.New(fault.CommandDenied, "the command was stopped by %s", strings.Join(reasons, "; and by "))
 	if r.call.Confirm != nil {
-		question := "The agent wants to run this in " + dir + ":\n\n" + clip(shown, 4000) +
+		question := "The agent wants to run this in " + dir + ":\n\n" + snip.Marked(shown, 4000) +
 			"\n\nUndo cannot take it back (" + strings.Join(reasons, "; ") + "). Allow it this once?"
 		if allow, err := r.call.Confirm(question); err == nil && allow {
 			r.rule = ""

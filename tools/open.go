@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/workspace"
 )
 
@@ -137,7 +138,7 @@ func (r *request) skillSection(o *workspace.Opening) string {
 				fmt.Fprintf(&out, "[%d more are not listed, from %s on.]\n", len(o.Skills)-i, quoted(skill.Path))
 				break
 			}
-			fmt.Fprintf(&out, "- %s: %s (%s)\n", skill.Name, clip(skill.Description, max(share, 80)), quoted(skill.Path))
+			fmt.Fprintf(&out, "- %s: %s (%s)\n", skill.Name, snip.Marked(skill.Description, max(share, 80)), quoted(skill.Path))
 		}
 	}
 	for i, skipped := range o.Skipped {

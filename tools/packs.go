@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/packs"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // clonePatience is how long a pack tool waits for a first clone; hosts give up at about a minute.
@@ -88,7 +89,7 @@ func listItems(kind string, items []packs.Item, notes []string) reply {
 			fmt.Fprintf(&out, "[%d more are not listed, from %s on; they can still be used by name.]", len(items)-i, items[i].Name)
 			break
 		}
-		fmt.Fprintf(&out, "- %s (%s): %s\n", items[i].Name, items[i].Pack, clip(items[i].Description, max(share, 40)))
+		fmt.Fprintf(&out, "- %s (%s): %s\n", items[i].Name, items[i].Pack, snip.Marked(items[i].Description, max(share, 40)))
 	}
 	return reply{head: count(len(items), kind), notes: notes, body: strings.TrimSuffix(out.String(), "\n"), facts: map[string]any{kind + "s": facts}}
 }
@@ -132,7 +133,7 @@ func useAgent(r *request, args itemArgs) (reply, error) {
 		if skill, _, err := mix.Skill(name); err != nil {
 			notes = append(notes, fmt.Sprintf("- %s: not in any active pack", oneLine(name, 100)))
 		} else {
-			notes = append(notes, fmt.Sprintf("- %s (%s): %s", skill.Name, skill.Pack, clip(skill.Description, 160)))
+			notes = append(notes, fmt.Sprintf("- %s (%s): %s", skill.Name, skill.Pack, snip.Marked(skill.Description, 160)))
 		}
 	}
 	return r.showItem(item, notes)

@@ -9,6 +9,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/patch"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/workspace"
 )
 
@@ -53,7 +54,7 @@ func (r *request) applyPatch(text, dir string) (reply, error) {
 	for i, op := range ops {
 		paths[i] = op.Path
 	}
-	r.summary = clip(list(paths), 500)
+	r.summary = snip.Marked(list(paths), 500)
 	var p patching
 	step, err := r.ws.Change(r.ctx, r.actor(), func(draft *workspace.Draft) error {
 		p = patching{request: r, draft: draft, dir: dir}

@@ -11,6 +11,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/project"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -155,7 +156,7 @@ func workspaceSummary(r *request, _ struct{}) (reply, error) {
 	return reply{body: strings.Join(lines, "\n")}, r.ctx.Err()
 }
 
-func brief(name string) string { return clip(quoted(name), 60) }
+func brief(name string) string { return snip.Marked(quoted(name), 60) }
 
 // fit lists as many items as size allows, and counts the rest. An empty item ends the list.
 func fit(size, total int, item func(i int) string) string {
@@ -189,7 +190,7 @@ func (r *request) gitLines() []string {
 	s, err := project.ReadGit(r.ctx, r.ws.Git(), repo, r.ws.Root)
 	line := "Git: " + cmp.Or(brief(s.Branch), "detached")
 	if s.Commit != "" {
-		line += strings.TrimSuffix(" at "+cut(s.Commit, 7)+" ("+brief(s.Subject)+")", " ()")
+		line += strings.TrimSuffix(" at "+snip.Head(s.Commit, 7)+" ("+brief(s.Subject)+")", " ()")
 	} else {
 		line += ", no commits"
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/workspace"
 )
 
@@ -83,7 +84,7 @@ func readMany(r *request, args readManyArgs) (reply, error) {
 	for i, share := range shares(needs, budget) {
 		p := &parts[i]
 		if p.err != nil {
-			sections = append(sections, fmt.Sprintf("==> %s\n%s", quoted(clip(items[i].Path, 200)), explain(p.err)))
+			sections = append(sections, fmt.Sprintf("==> %s\n%s", quoted(snip.Marked(items[i].Path, 200)), explain(p.err)))
 			continue
 		}
 		p.shorten(max(share, minShare))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const (
@@ -72,14 +73,14 @@ func (r *request) render(answer reply, err error, ignored []string) Result {
 	}
 	lines = append(lines, answer.notes...)
 	if len(ignored) > 0 {
-		lines = append(lines, "Ignored unknown arguments: "+clip(list(ignored), 500)+".")
+		lines = append(lines, "Ignored unknown arguments: "+snip.Marked(list(ignored), 500)+".")
 	}
 	if answer.body != "" {
 		lines = append(lines, answer.body)
 	}
 	text := strings.ToValidUTF8(strings.Join(lines, "\n"), "\ufffd")
 	if len(text) > maxResult {
-		kept := cut(text, maxBody)
+		kept := snip.Head(text, maxBody)
 		text = fmt.Sprintf("%s\n[Cut here: %d more bytes. Ask for less at once.]", kept, len(text)-len(kept))
 	}
 	result.Text = text
@@ -180,37 +181,18 @@ func quoted(name string) string {
 	return name
 }
 
-// cut returns at most size bytes of text, ending on a character boundary.
-func cut(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
-}
-
-// cutLines is cut on a line boundary, unless even the first line is too long.
+// cutLines is snip.Head on a line boundary, unless even the first line is too long.
 func cutLines(text string, size int) string {
-	kept := cut(text, size)
+	kept := snip.Head(text, size)
 	if end := strings.LastIndexByte(kept, '\n'); end >= 0 && len(kept) < len(text) {
 		return kept[:end+1]
 	}
 	return kept
 }
 
-// clip is cut with a mark.
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return cut(text, size) + "…"
-}
-
 // oneLine is text for a list.
 func oneLine(text string, size int) string {
-	return clip(strings.Join(strings.Fields(text), " "), size)
+	return snip.Marked(strings.Join(strings.Fields(text), " "), size)
 }
 
 // shares divides a budget fairly: what one does not need goes to the others.

@@ -11,6 +11,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/search"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -143,10 +144,10 @@ func (r *request) noMatch(args grepArgs, place search.Place, found search.Result
 	if place.IsDir {
 		where = count(found.Searched, "file") + " under " + where
 		if include := strings.TrimSpace(strings.Join(args.Include, " ")); include != "" {
-			where += " chosen by " + quoted(clip(include, 200))
+			where += " chosen by " + quoted(snip.Marked(include, 200))
 		}
 	}
-	text := fmt.Sprintf("No match for %s (%s) in %s.", quoted(clip(args.Pattern, 200)), how, where)
+	text := fmt.Sprintf("No match for %s (%s) in %s.", quoted(snip.Marked(args.Pattern, 200)), how, where)
 	if why := r.globMistake(args.Include); place.IsDir && found.Searched == 0 && why != "" {
 		return text + why
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/shell"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/state"
 	"github.com/agentic/agentic/policy"
 	"github.com/agentic/agentic/workspace"
@@ -100,7 +101,7 @@ func (s *Service) Call(ctx context.Context, call Call) Result {
 			r.record(started, answer, err)
 		}
 	}
-	s.log.Debug("call", "tool", clip(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))
+	s.log.Debug("call", "tool", snip.Marked(call.Name, 60), "error", fault.CodeOf(err), "took", time.Since(started))
 	result := r.render(answer, err, d.ignored)
 	r.addCard(&result, answer)
 	return result
@@ -118,7 +119,7 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 		return answer, r.beyondScope()
 	}
 	if r.tool == nil {
-		return answer, fault.New(fault.UnknownTool, "there is no tool %q here", clip(r.call.Name, 60)).Hint("The tools are: %s.", r.names())
+		return answer, fault.New(fault.UnknownTool, "there is no tool %q here", snip.Marked(r.call.Name, 60)).Hint("The tools are: %s.", r.names())
 	}
 	args, id, err := d.decode(r.tool, r.call.Arguments)
 	if err != nil {
@@ -129,7 +130,7 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 		return answer, fault.New(fault.InvalidArgument, "%w", err).Hint("%s", hint)
 	}
 	if about, ok := args.(summarised); ok {
-		r.summary = clip(about.summary(), 500)
+		r.summary = snip.Marked(about.summary(), 500)
 	}
 	effect := r.tool.effect
 	if v, ok := args.(varying); ok {
@@ -140,7 +141,7 @@ func (r *request) run(d *decoder) (answer reply, err error) {
 	}
 	// A guest has no workspace, whatever id it has come by.
 	if !r.tool.global || r.tool.mayTakeWorkspace && id != "" && r.call.Caller.Scope != policy.ScopeGuest {
-		if r.ws, err = r.workspaces.Get(r.ctx, clip(id, 100), r.call.HostRoots); err != nil {
+		if r.ws, err = r.workspaces.Get(r.ctx, snip.Marked(id, 100), r.call.HostRoots); err != nil {
 			if fault.CodeOf(err) == fault.UnknownWorkspace {
 				r.endSessions(id) // another process may have closed it
 				err = fault.New(fault.UnknownWorkspace, "%w", err).Hint("%s", r.say("«open_workspace|Call open_workspace, and use the id that it returns.»"))

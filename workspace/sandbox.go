@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/sandbox"
@@ -39,7 +40,7 @@ func (r *Registry) startGit(cmd *exec.Cmd) error {
 		top = repo.Top
 	}
 	writable := r.writable(top)
-	if i := slices.Index(cmd.Args, "worktree"); i >= 0 {
+	if slices.Contains(cmd.Args, "worktree") {
 		writable = append([]string{r.worktreeRoot}, writable...)
 	}
 	profile, err := r.sandbox.Profile(sandbox.Request{Writable: writable})
@@ -60,22 +61,28 @@ func (r *Registry) writable(top string) []string {
 	// A command can rewrite .git to point anywhere, so a folder elsewhere must point back.
 	switch {
 	case isBelow(top, gitDir):
-	case gitDir == filepath.Join(repo.Top, ".git"), gitDir == common && pointsBack(gitDir, "config", `(?m)^\s*worktree = (.+)$`, repo.Top):
+	case gitDir == filepath.Join(repo.Top, ".git"), gitDir == common && pointsBack(gitDir, "config", configWorktree(), repo.Top):
 		dirs = append(dirs, gitDir)
-	case filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && pointsBack(gitDir, "gitdir", `(.+)/\.git\s*$`, repo.Top):
+	case filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && pointsBack(gitDir, "gitdir", gitdirTarget(), repo.Top):
 		dirs = append(dirs, gitDir, common)
 	}
 	return dirs
 }
 
+// Every command in a worktree or a submodule needs one of these.
+var (
+	configWorktree = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*worktree = (.+)$`) })
+	gitdirTarget   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(.+)/\.git\s*$`) })
+)
+
 // pointsBack reports whether a file of gitDir names top as its work tree.
-func pointsBack(gitDir, file, pattern, top string) bool {
+func pointsBack(gitDir, file string, pattern *regexp.Regexp, top string) bool {
 	path := filepath.Join(gitDir, file)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
 		return false
 	}
 	data, _ := os.ReadFile(path) // what cannot be read names nothing
-	found := regexp.MustCompile(pattern).FindSubmatch(data)
+	found := pattern.FindSubmatch(data)
 	if found == nil {
 		return false
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // MaxSize is the largest text that has an outline.
@@ -144,16 +145,7 @@ func (p *parser) join(from, to int) string {
 	return clip(out.String())
 }
 
-func clip(text string) string {
-	if len(text) <= maxSignature {
-		return text
-	}
-	end := maxSignature
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
-}
+func clip(text string) string { return snip.Marked(text, maxSignature) }
 
 // add records a declaration that covers the tokens from one to before another.
 func (p *parser) add(name, signature string, from, to, depth int) {

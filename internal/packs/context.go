@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const providerLimit = 30 * time.Second
@@ -99,7 +100,7 @@ func (l *Library) Context(ctx context.Context, field string) (sections []Section
 	}
 	field = strings.ToLower(strings.TrimSpace(field))
 	if fields := r.fields(); field != "" && !slices.Contains(fields, field) {
-		return nil, nil, fault.New(fault.NotFound, "no provider has a section %q", oneLine(field, maxName)).Hint("The sections are: %s.", strings.Join(fields, ", "))
+		return nil, nil, fault.New(fault.NotFound, "no provider has a section %q", snip.Line(field, maxName)).Hint("The sections are: %s.", strings.Join(fields, ", "))
 	}
 	names := slices.Sorted(maps.Keys(r.Providers))
 	answers, failures := make([][]Section, len(names)), make([]string, len(names))
@@ -163,7 +164,7 @@ func (p *provider) ask(ctx context.Context, field, token string) (sections []Sec
 	s := newSession(p.Endpoint, token)
 	defer s.close(ctx)
 	if err := s.open(ctx); err != nil {
-		return nil, oneLine(hide(err.Error(), token), 200)
+		return nil, snip.Line(hide(err.Error(), token), 200)
 	}
 	var failures []string
 	for _, q := range questions {
@@ -172,10 +173,10 @@ func (p *provider) ask(ctx context.Context, field, token string) (sections []Sec
 			sections = append(sections, Section{q.Field, hide(text, token)})
 			continue
 		}
-		failures = append(failures, q.Name+": "+oneLine(hide(err.Error(), token), 200))
+		failures = append(failures, q.Name+": "+snip.Line(hide(err.Error(), token), 200))
 		if errors.Is(err, errUnreachable) || errors.Is(err, errToken) {
 			break
 		}
 	}
-	return sections, oneLine(strings.Join(failures, "; "), 600)
+	return sections, snip.Line(strings.Join(failures, "; "), 600)
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"reflect"
 	"strings"
-	"unicode"
 
 	"github.com/tailscale/hujson"
 
@@ -101,14 +100,4 @@ func (l *loose) UnmarshalJSON(data []byte) error {
 		*l = loose(data)
 	}
 	return nil
-}
-
-// oneLine makes text fit a listing, and marks a cut.
-func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	runes := []rune(strings.Join(words, " "))
-	if len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return string(runes)
 }

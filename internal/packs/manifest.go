@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/agentic/agentic/internal/frontmatter"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/skills"
 )
 
@@ -238,8 +239,8 @@ func (c *contents) read(one listed) (item Item, persona, ok bool) {
 		stem = filepath.Base(item.Dir)
 	}
 	opening, _, _ := strings.Cut(strings.TrimLeft(file.Body, "# \t\n"), "\n")
-	item.Name = cmp.Or(oneLine(cmp.Or(one.Name, file.Fields["name"]), maxName), oneLine(stem, maxName))
-	item.Description = oneLine(cmp.Or(one.Description, file.Fields["description"], opening), maxDescription)
+	item.Name = cmp.Or(snip.Line(cmp.Or(one.Name, file.Fields["name"]), maxName), snip.Line(stem, maxName))
+	item.Description = snip.Line(cmp.Or(one.Description, file.Fields["description"], opening), maxDescription)
 	if item.Needs = one.DependsOn; item.Needs == nil && strings.Contains(file.Fields["metadata"], "dependencies") {
 		item.Needs = dependencies(text)
 	}

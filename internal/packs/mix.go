@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/skills"
 )
 
@@ -119,7 +120,7 @@ func (m *Mix) Skill(name string) (item Item, notice string, err error) {
 	for current := name; !visited[current]; {
 		if item, ok := named(m.Skills, current); ok {
 			if current != name {
-				notice = strings.TrimSpace(fmt.Sprintf("%s is deprecated; use %s. %s", name, item.Name, oneLine(last.Message, 300)))
+				notice = strings.TrimSpace(fmt.Sprintf("%s is deprecated; use %s. %s", name, item.Name, snip.Line(last.Message, 300)))
 			}
 			return item, notice, nil
 		}
@@ -139,10 +140,10 @@ func (m *Mix) Skill(name string) (item Item, notice string, err error) {
 	}
 	gone := "was removed"
 	if last.MovedTo != "" || last.NewName != "" {
-		gone = "moved to " + oneLine(last.MovedTo+" "+last.NewName, 300) + ", which no active pack has"
+		gone = "moved to " + snip.Line(last.MovedTo+" "+last.NewName, 300) + ", which no active pack has"
 	}
 	return Item{}, "", fault.New(fault.NotFound, "the skill %s %s", name, gone).
-		Hint("%s", strings.TrimSpace(oneLine(last.Message, 300)+" Use another skill, or ask the user to add or update that pack."))
+		Hint("%s", strings.TrimSpace(snip.Line(last.Message, 300)+" Use another skill, or ask the user to add or update that pack."))
 }
 
 func (m *Mix) deprecation(name string) (deprecation, bool) {
@@ -160,7 +161,7 @@ func (m *Mix) deprecation(name string) (deprecation, bool) {
 }
 
 func unknown(kind, name string, items []Item) error {
-	failure := fault.New(fault.NotFound, "there is no %s %q", kind, oneLine(name, maxName))
+	failure := fault.New(fault.NotFound, "there is no %s %q", kind, snip.Line(name, maxName))
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_ /:", r) })
 	shared := func(item Item) (count int) {
 		for _, word := range words[:min(len(words), 10)] {

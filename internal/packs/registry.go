@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // Starter is the registry that `agentic packs init` writes.
@@ -98,7 +99,7 @@ func (r *registry) warn(format string, args ...any) {
 
 func (e *entry) prepare(name, dir, home string) (err error) {
 	switch {
-	case name == "" || name != oneLine(name, maxName) || name[0] == '-':
+	case name == "" || name != snip.Line(name, maxName) || name[0] == '-':
 		return errors.New("a name is one short line that does not start with -")
 	case e == nil || strings.TrimSpace(e.Source) == "":
 		return errors.New(`it needs a "source": owner/repo, a Git URL or a folder`)

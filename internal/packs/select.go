@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // The layers. The lowest wins a name.
@@ -105,13 +107,13 @@ func (s *selection) activate(p *Pack, found *contents, err error) {
 	s.queue = append(s.queue, p)
 	switch {
 	case err != nil:
-		p.State, p.Error = Missing, oneLine(err.Error(), 300)
+		p.State, p.Error = Missing, snip.Line(err.Error(), 300)
 		s.Absent = append(s.Absent, fmt.Sprintf("The pack %s is missing: %s.", p.Name, strings.TrimSuffix(p.Error, ".")))
 	case found == nil:
 		p.State = Fetching
 		s.Absent = append(s.Absent, fmt.Sprintf("The pack %s is still being fetched, so its skills are not listed yet.", p.Name))
 	default:
-		p.State, p.contents, p.Commit, p.Version = Loaded, found, found.commit, oneLine(string(found.Version), 40)
+		p.State, p.contents, p.Commit, p.Version = Loaded, found, found.commit, snip.Line(string(found.Version), 40)
 		p.Skills, p.Agents = len(found.skills), len(found.agents)
 		if s.Skipped = append(s.Skipped, found.skipped...); p.Skills+p.Agents == 0 {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("The pack %s holds no skills.", p.Name))
@@ -133,7 +135,7 @@ func (s *selection) addDependencies(p *Pack) {
 		switch {
 		case slices.ContainsFunc(s.queue, func(other *Pack) bool { return other.contents != nil && strings.EqualFold(other.contents.Name, need) }):
 		case name == "":
-			problem = fmt.Sprintf("The pack %s depends on %s, which is not in the registry.", p.Name, oneLine(need, maxName))
+			problem = fmt.Sprintf("The pack %s depends on %s, which is not in the registry.", p.Name, snip.Line(need, maxName))
 		case s.excluded[name]:
 			problem = fmt.Sprintf("The pack %s depends on %s, which is excluded.", p.Name, name)
 		default:

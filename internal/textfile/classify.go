@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // Classify turns an error of the OS or of an os.Root into a fault about name, with
@@ -38,7 +39,7 @@ func Classify(err error, name string) error {
 		return explain(fault.InvalidArgument, name+" is a folder, not a regular file", "Name a file inside it.")
 	case errors.Is(err, syscall.ENAMETOOLONG):
 		if len(name) > 200 {
-			name = clip(name, 100) + "…"
+			name = snip.Head(name, 100) + "…"
 		}
 		return explain(fault.InvalidArgument, "the name "+name+" is too long",
 			"Keep each part of a path within 255 bytes.")

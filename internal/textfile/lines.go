@@ -3,7 +3,6 @@ package textfile
 import (
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // cutEnding splits off a line's LF or CRLF.
@@ -30,15 +29,4 @@ func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset
 func appendNumbered(dst []byte, number int, line string) []byte {
 	dst = append(strconv.AppendInt(dst, int64(number), 10), '\t')
 	return append(append(dst, line...), '\n')
-}
-
-// clip cuts s to at most limit bytes, between characters.
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit]
 }

@@ -3,6 +3,8 @@ package textfile
 import (
 	"slices"
 	"strings"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const (
@@ -18,7 +20,7 @@ func Nearest(text, wanted string) string {
 	if onlyCR(text) {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	wanted = clip(wanted, maxWanted)
+	wanted = snip.Head(wanted, maxWanted)
 	region, ok := closest(text, wanted)
 	if !ok {
 		return ""
@@ -36,7 +38,7 @@ func Nearest(text, wanted string) string {
 	}
 	// Of a long first line, show the part that matched.
 	if skip := region.start - start - nearestWidth/4; skip > 0 && len(lines[0]) > nearestWidth {
-		lines[0] = "…" + lines[0][len(clip(lines[0], skip)):]
+		lines[0] = "…" + lines[0][len(snip.Head(lines[0], skip)):]
 	}
 	// Of a long region, show where it first differs.
 	if len(lines) > nearestLines {
@@ -51,7 +53,7 @@ func Nearest(text, wanted string) string {
 	var out []byte
 	for i, line := range lines {
 		if len(line) > nearestWidth {
-			line = clip(line, nearestWidth) + "…"
+			line = snip.Head(line, nearestWidth) + "…"
 		}
 		out = appendNumbered(out, number+i, line)
 	}

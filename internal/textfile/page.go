@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const (
@@ -136,7 +137,7 @@ func (p *Page) fill(c codec, lines []rawLine, want Range) {
 		}
 		clipped := len(text) > limit || line.size > int64(len(line.head))
 		if clipped {
-			text = fmt.Sprintf("%s… [line clipped: %d bytes in all]", clip(text, limit), line.size)
+			text = fmt.Sprintf("%s… [line clipped: %d bytes in all]", snip.Head(text, limit), line.size)
 		}
 		longer := appendNumbered(out, want.Start+i, text)
 		if i > 0 && len(longer) > want.MaxBytes {

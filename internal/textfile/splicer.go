@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentic/agentic/internal/diff"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // span is text[start:end].
@@ -136,7 +137,7 @@ func (s *splicer) revise(start int, before, after string) {
 	for head < n && before[head] == after[head] {
 		head++
 	}
-	head = len(clip(before, head))
+	head = len(snip.Head(before, head))
 	for tail < n-head && before[len(before)-1-tail] == after[len(after)-1-tail] {
 		tail++
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // leftoverPrefix starts the name of a file that an atomic write has yet to rename.
-const leftoverPrefix = ".agentic-tmp-"
+const leftoverPrefix = textfile.TempPrefix
 
 // Matcher holds the ignore rules in force in one folder. It is immutable, and
 // nil is the Matcher outside the root.
