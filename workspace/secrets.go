@@ -63,7 +63,7 @@ func isWholeAndPlain(head []byte) bool {
 // with more values and all that earlier calls were given. It never waits for a walk.
 func (w *Workspace) Secrets(more []string) secrets.Known {
 	folder := secrets.Folder{
-		Top: w.Top, View: w.Checkpoints.LastView(), Home: w.registry.home,
+		Top: w.Top, View: w.Checkpoints.LastView(), Home: w.registry.home, Tracked: w.Checkpoints.Tracked,
 		Secrecy: func(abs string, content []byte) policy.Secrecy { return w.secrecy(abs, content, false) },
 	}
 	if w.Root != w.Top {

@@ -92,20 +92,28 @@ func (a *Action) isConfined() bool {
 
 // confine returns the sandbox for a program, and whether it keeps the workspace read-only.
 func (a *Action) confine(own ...string) (profile *sandbox.Profile, readOnly bool, err error) {
-	status, err := a.App.Workspaces.SandboxIn(a.Workspace.Top)
-	if err != nil {
+	if err := a.checkRequiredSandbox(); err != nil {
 		return nil, false, err
 	}
-	if !status.On && a.App.Config.Sandbox == config.SandboxRequired {
-		return nil, false, fault.New(fault.Unsupported, "commands need a sandbox here, and there is none: %s", status.Reason).
-			Hint("Go on without commands, or ask the user to set AGENTIC_SANDBOX=auto.")
-	}
 	if err := a.RequirePlan(); err != nil {
-		if !status.On || fault.CodeOf(err) != fault.PlanRequired {
+		if fault.CodeOf(err) != fault.PlanRequired || !a.isConfined() {
 			return nil, false, err
 		}
 		readOnly = true
 	}
 	profile, err = a.Workspace.Confinement(readOnly, own...)
 	return profile, readOnly, err
+}
+
+// checkRequiredSandbox fails if the settings allow no program without a sandbox, and there is none.
+func (a *Action) checkRequiredSandbox() error {
+	if a.App.Config.Sandbox != config.SandboxRequired {
+		return nil
+	}
+	status, err := a.App.Workspaces.SandboxIn(a.Workspace.Top)
+	if err != nil || status.On {
+		return err
+	}
+	return fault.New(fault.Unsupported, "commands need a sandbox here, and there is none: %s", status.Reason).
+		Hint("Go on without commands, or ask the user to set AGENTIC_SANDBOX=auto.")
 }

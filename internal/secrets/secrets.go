@@ -36,6 +36,8 @@ type Folder struct {
 	Others []string
 	// Home is the person's, of which only homeLogins count. It may be "".
 	Home string
+	// Tracked reports whether Git tracks a path of the view. Such a file is no secret.
+	Tracked func(name string) bool
 	// Secrecy decides for a file, by its name alone if content is nil.
 	Secrecy func(abs string, content []byte) policy.Secrecy
 }
@@ -106,7 +108,9 @@ func (x *Index) candidatesIn(folder Folder) []string {
 	if folder.View != nil {
 		x.source, x.kept = x.source.update(folder.View, ""), x.kept.update(folder.View.Kept, "")
 		for _, name := range slices.Concat(x.source.names(), x.kept.names()) {
-			names = append(names, filepath.Join(folder.Top, name))
+			if !folder.Tracked(name) {
+				names = append(names, filepath.Join(folder.Top, name))
+			}
 		}
 	}
 	// These are listed even beside a view, which lacks the files that undo skips.

@@ -36,6 +36,7 @@ type content struct {
 }
 
 func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest, from peer) mcp.Result {
+	growStack()
 	call := tools.Call{Name: req.Params.Name, Arguments: req.Params.Arguments, Caller: callerOf(req, from), Turn: turnOf(req.Params.Meta)}
 	call.Client = cmp.Or(from.client, clientName(req.ClientInfo()))
 	if from.roots != nil {

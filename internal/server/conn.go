@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"runtime"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -106,6 +107,8 @@ func (c *lineConn) receive(lines *lineReader) {
 			err = c.writeLine(c.refuse(long.origin, invalidRequest(long.Error())))
 		case err == nil:
 			err = c.receiveLine(line)
+			// The next read blocks this thread, and the call would wait for another one to wake.
+			runtime.Gosched()
 		}
 		if err != nil {
 			c.end(err)

@@ -26,7 +26,7 @@ func onlyCR(text string) bool {
 // lineAt returns the number of the line that holds offset.
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
-func appendNumbered(dst []byte, number int, line string) []byte {
+func appendNumbered[Text string | []byte](dst []byte, number int, line Text) []byte {
 	dst = append(strconv.AppendInt(dst, int64(number), 10), '\t')
 	return append(append(dst, line...), '\n')
 }

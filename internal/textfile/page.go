@@ -66,7 +66,7 @@ func readPage(ctx context.Context, r io.ReaderAt, size int64, want Range, allowC
 		return Page{}, err
 	}
 	skipped := s.skip(want.Start - 1)
-	var lines []rawLine
+	lines := make([]rawLine, 0, min(want.Count, bytes.Count(s.chunk, s.ending)+1))
 	// Text is never shorter than its code units, so this gathers enough to fill the page.
 	for units := 0; len(lines) < want.Count && units <= want.MaxBytes && s.more(); {
 		limit := maxLineBytes
@@ -129,15 +129,19 @@ func (p *Page) fill(c codec, lines []rawLine, want Range) {
 	if len(lines) > 1 {
 		limit = min(limit, maxLineBytes)
 	}
-	var out []byte
+	size := 0
+	for _, line := range lines {
+		size += len(line.head) + len("1234\t\n")
+	}
+	out := make([]byte, 0, size)
 	for i, line := range lines {
-		text := string(line.head)
+		text := line.head
 		if c.name != "" {
-			text = c.decode(line.head)
+			text = []byte(c.decode(line.head))
 		}
 		clipped := len(text) > limit || line.size > int64(len(line.head))
 		if clipped {
-			text = fmt.Sprintf("%s… [line clipped: %d bytes in all]", snip.Head(text, limit), line.size)
+			text = fmt.Appendf(nil, "%s… [line clipped: %d bytes in all]", snip.Head(string(text), limit), line.size)
 		}
 		longer := appendNumbered(out, want.Start+i, text)
 		if i > 0 && len(longer) > want.MaxBytes {
@@ -165,7 +169,12 @@ func (s *scanner) line(limit int) rawLine {
 			endsInCR = bytes.HasSuffix(part, s.cr)
 		}
 		line.size += int64(len(part))
-		line.head = append(line.head, part[:min(len(part), limit-len(line.head))]...)
+		part = part[:min(len(part), limit-len(line.head))]
+		if line.head == nil && s.offset >= s.size {
+			line.head = part // no later chunk overwrites it
+		} else {
+			line.head = append(line.head, part...)
+		}
 		if n >= 0 {
 			if endsInCR {
 				line.size -= int64(len(s.cr))
