@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -17,11 +18,12 @@ type lineConn struct {
 	log      *slog.Logger
 	incoming chan jsonrpc.Message
 	owed     *pendingReplies
+	queue    *requestQueue
 	large    largeResults
 	// divert, if set, takes the messages that are owed no reply.
 	divert func(jsonrpc.Message)
 
-	writing sync.Mutex
+	writing chan struct{} // holds a value while a line is being written
 	out     io.Writer
 
 	ending sync.Once
@@ -30,7 +32,10 @@ type lineConn struct {
 }
 
 func newLineConn(out io.Writer, log *slog.Logger) *lineConn {
-	return &lineConn{log: log, out: out, owed: newPendingReplies(), incoming: make(chan jsonrpc.Message), ended: make(chan struct{})}
+	return &lineConn{
+		log: log, out: out, owed: newPendingReplies(), queue: newRequestQueue(),
+		incoming: make(chan jsonrpc.Message), writing: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
 }
 
 func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
@@ -47,15 +52,30 @@ func (c *lineConn) end(cause error) {
 	c.ending.Do(func() {
 		c.cause = cause
 		close(c.ended)
+		c.queue.close()
 	})
 }
 
+// Read also starts the requests that have waited. The SDK accepts each before it
+// reads again, so a cancellation finds its request either in the queue or in the SDK.
 func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
-	select {
-	case message := <-c.incoming:
-		return message, nil
-	case <-c.ended:
-		return nil, io.EOF
+	for {
+		select {
+		case <-c.ended:
+			return nil, io.EOF
+		default:
+		}
+		request, retry := c.queue.next()
+		if request != nil {
+			return request, nil
+		}
+		select {
+		case message := <-c.incoming:
+			return message, nil
+		case <-c.queue.startable:
+		case <-retry:
+		case <-c.ended:
+		}
 	}
 }
 
@@ -71,10 +91,16 @@ func (c *lineConn) Write(ctx context.Context, message jsonrpc.Message) error {
 		return err
 	}
 	if response, ok := message.(*jsonrpc.Response); ok {
-		defer c.owed.sent()
-		data = c.owed.settle(response.ID, data)
+		return c.reply(response.ID, data)
 	}
 	return c.writeLine(data)
+}
+
+// reply ends a request, with no reply if data is nil.
+func (c *lineConn) reply(id jsonrpc.ID, data []byte) error {
+	defer c.owed.sent()
+	c.queue.finish(id)
+	return c.writeLine(c.owed.settle(id, data))
 }
 
 // DropResponse is how the SDK says that the host cancelled a request, and so
@@ -85,8 +111,10 @@ func (c *lineConn) writeLine(data []byte) error {
 	if data == nil {
 		return nil
 	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
+	c.queue.beginWrite(len(data))
+	defer c.queue.endWrite(len(data))
+	c.writing <- struct{}{}
+	defer func() { <-c.writing }()
 	_, err := c.out.Write(append(data, '\n'))
 	if err != nil {
 		c.end(err)
@@ -159,9 +187,6 @@ func (c *lineConn) admit(data []byte, group *batch) (message jsonrpc.Message, re
 		}
 		return message, nil
 	}
-	if c.owed.full() {
-		return nil, c.refuse(originOf(data), invalidRequest("too many requests are running on this connection; wait for a reply"))
-	}
 	if !c.owed.open(request.ID, group) {
 		// With the id, this would pass for the reply to the earlier request.
 		return nil, c.refuse(origin{}, invalidRequest("a request with this id is still running; use a new id"))
@@ -169,13 +194,46 @@ func (c *lineConn) admit(data []byte, group *batch) (message jsonrpc.Message, re
 	return message, nil
 }
 
+// deliver hands a message to the SDK, unless it is a request that must wait or the cancellation of one.
 func (c *lineConn) deliver(message jsonrpc.Message) error {
+	request, _ := message.(*jsonrpc.Request)
+	switch {
+	case request == nil:
+	case request.IsCall():
+		switch c.queue.add(request) {
+		case startNow:
+		case queued:
+			return nil
+		case noRoom:
+			return c.turnAway(request, "too many requests are running on this connection; wait for a reply, and send this one again")
+		}
+	case request.Method == methodCancelled:
+		if id := cancelledID(request); c.queue.withdraw(id) {
+			return c.reply(id, nil)
+		}
+	}
 	select {
 	case c.incoming <- message:
 		return nil
 	case <-c.ended:
 		return io.ErrClosedPipe
 	}
+}
+
+// cancelledID returns the id that a cancellation names, or one that no request has.
+func cancelledID(notice *jsonrpc.Request) jsonrpc.ID {
+	var params mcp.CancelledParams
+	if json.Unmarshal(notice.Params, &params) != nil {
+		return jsonrpc.ID{}
+	}
+	id, _ := jsonrpc.MakeID(params.RequestID) // It is the zero id for a value of another type.
+	return id
+}
+
+// turnAway answers a request that has been admitted with an error, instead of running it.
+func (c *lineConn) turnAway(request *jsonrpc.Request, reason string) error {
+	c.log.Warn("refused a message", "reason", reason)
+	return c.Write(context.Background(), &jsonrpc.Response{ID: request.ID, Error: invalidRequest(reason)})
 }
 
 // refuse returns the answer to a bad message. A reply gets none, or two peers

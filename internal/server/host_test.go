@@ -128,9 +128,14 @@ type buffer struct {
 	mu   sync.Mutex
 	data bytes.Buffer
 	err  error
+	// unread, if set, blocks every write until it is closed.
+	unread chan struct{}
 }
 
 func (b *buffer) Write(p []byte) (int, error) {
+	if b.unread != nil {
+		<-b.unread
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err != nil {

@@ -13,6 +13,18 @@ const (
 	unwindWait = 5 * time.Second // for cancelled calls to return
 )
 
+// These bound what one connection has in flight. See requestQueue.
+const (
+	maxRecent       = 32      // requests that have just started, and replies that the client has not taken
+	maxUntakenBytes = 4 << 20 // of those replies, past which no request starts
+	maxRunning      = 256
+	maxRunningBytes = 256 << 20
+	maxWaiting      = 10_000
+	maxWaitingBytes = 16 << 20
+
+	slowAfter = 100 * time.Millisecond // with no start, after which the recent requests count as slow
+)
+
 // These hold on a network.
 const (
 	maxBody     = 16 << 20 // bytes in a request's body or a WebSocket message

@@ -10,7 +10,6 @@ import (
 
 // pendingReplies tracks the requests that have no reply yet.
 type pendingReplies struct {
-	most    int // requests at once, or 0 for any number
 	mu      sync.Mutex
 	entries map[jsonrpc.ID]entry
 	unsent  int           // also counts a request while its reply is being written
@@ -44,12 +43,6 @@ func (l *pendingReplies) open(id jsonrpc.ID, group *batch) bool {
 		l.clear = make(chan struct{})
 	}
 	return true
-}
-
-func (l *pendingReplies) full() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.most > 0 && len(l.entries) >= l.most
 }
 
 // sent records that a settled request needs no more writing.

@@ -64,6 +64,9 @@ func (s *Server) bind(life context.Context, from peer) *mcp.Server {
 			defer context.AfterFunc(life, cancel)()
 			switch req := req.(type) {
 			case *mcp.CallToolRequest:
+				if life.Err() != nil {
+					return nil, invalidRequest("the connection is closing, so this call was not run")
+				}
 				return s.callTool(ctx, req, from), nil
 			case *mcp.ListToolsRequest:
 				if req.Params != nil && req.Params.Cursor != "" {

@@ -33,11 +33,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	go func() {
 		defer cancelCalls()
 		conn.receive(newLineReader(in, s.maxLine))
-		select {
-		case <-conn.owed.cleared():
-		case <-life.Done():
-		case <-time.After(graceWait):
-		}
+		conn.awaitReplies(life)
 	}()
 	select {
 	case <-life.Done():
@@ -64,4 +60,25 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 		return nil
 	}
 	return fault.New(fault.IO, "lost the connection to the host: %w", conn.cause).Hint("Start the server again.")
+}
+
+// awaitReplies gives the calls of a host whose input has ended their grace. That starts
+// again while calls still leave the queue, and for a time while the host has a reply to take.
+func (c *lineConn) awaitReplies(life context.Context) {
+	before, _ := c.queue.backlog()
+	for moved := time.Now(); ; {
+		select {
+		case <-c.owed.cleared():
+			return
+		case <-life.Done():
+			return
+		case <-time.After(graceWait):
+		}
+		dequeued, untaken := c.queue.backlog()
+		if dequeued != before {
+			before, moved = dequeued, time.Now()
+		} else if !untaken || time.Since(moved) >= transferWait {
+			return
+		}
+	}
 }

@@ -55,7 +55,6 @@ func (rm *remote) socket(v *visit) {
 		}
 		return nil
 	}), rm.log)
-	s.owed.most = maxBatch
 	defer s.end(nil)
 
 	var session *mcp.ServerSession
