@@ -31,6 +31,7 @@ type Folder struct {
 	git                gitWatch
 	memo               *memo
 	dueWalk            dueWalk
+	ahead              *time.Timer     // see scheduleSnapshotAhead
 	walked             time.Time       // when the last snapshot that was no glance began
 	shadow, keptShadow *node           // what the last snapshot read
 	last               snapshot        // and what it made of it

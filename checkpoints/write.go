@@ -86,7 +86,11 @@ func (t *txn) write(writes []Write) (Step, error) {
 	if err != nil {
 		return Step{}, err
 	}
-	return t.perform(before, changes, false, state.Done)
+	step, err := t.perform(before, changes, false, state.Done)
+	if err == nil {
+		t.scheduleSnapshotAhead()
+	}
+	return step, err
 }
 
 func (t *txn) entryFor(file *File) (entry, error) {

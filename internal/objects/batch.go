@@ -74,7 +74,7 @@ func (b *Batch) put(hash Hash, kind Type, data []byte) error {
 		b.mu.Unlock()
 		return b.store.writeLoose(hash, kind, data)
 	}
-	entry, err := deflate(entryHeader(kind, len(data)), data)
+	entry, err := deflate(compressors, entryHeader(kind, len(data)), data)
 	if err != nil {
 		return err
 	}

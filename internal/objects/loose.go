@@ -17,17 +17,24 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
-// compressors are large, so they are reused.
-var compressors = sync.Pool{New: func() any {
-	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
-	return w
-}}
+// fitsOneBlock is the size up to which a loose object takes one block of a disk, compressed or not.
+const fitsOneBlock = 4000
 
-// deflate appends the compressed parts to prefix.
-func deflate(prefix []byte, parts ...[]byte) ([]byte, error) {
+// Writers of zlib's format are large, so they are reused. A copier does not compress.
+var compressors, copiers = writersOf(zlib.BestSpeed), writersOf(zlib.NoCompression)
+
+func writersOf(level int) *sync.Pool {
+	return &sync.Pool{New: func() any {
+		w, _ := zlib.NewWriterLevel(nil, level) // the level is valid
+		return w
+	}}
+}
+
+// deflate appends the parts to prefix, through one of the writers.
+func deflate(writers *sync.Pool, prefix []byte, parts ...[]byte) ([]byte, error) {
 	out := bytes.NewBuffer(prefix)
-	w := compressors.Get().(*zlib.Writer)
-	defer compressors.Put(w)
+	w := writers.Get().(*zlib.Writer)
+	defer writers.Put(w)
 	w.Reset(out)
 	for _, part := range parts {
 		if _, err := w.Write(part); err != nil {
@@ -45,7 +52,11 @@ func looseName(hash Hash) string {
 }
 
 func (s *Store) writeLoose(hash Hash, kind Type, data []byte) error {
-	packed, err := deflate(nil, looseHeader(kind, int64(len(data))), data)
+	writers := compressors
+	if len(data) <= fitsOneBlock {
+		writers = copiers
+	}
+	packed, err := deflate(writers, nil, looseHeader(kind, int64(len(data))), data)
 	if err != nil {
 		return err
 	}

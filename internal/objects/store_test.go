@@ -289,7 +289,7 @@ func FuzzRead(f *testing.F) {
 		if revision, err := s.ReadRevision(hash); err == nil && revision.Tree.IsZero() {
 			t.Fatal("a commit has no tree")
 		}
-		packed, err := deflate(nil, data)
+		packed, err := deflate(compressors, nil, data)
 		s.must(errors.Join(err, s.WriteFile(looseName(Hash{1}), packed), os.Remove(s.path(looseName(hash)))))
 		if _, _, err := s.Read(Hash{1}); !errors.Is(err, ErrDamaged) {
 			t.Fatalf("an object under another's name gave %v", err)
