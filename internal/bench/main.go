@@ -24,6 +24,7 @@ import (
 // bench is one run. Its helpers panic with a failure, which run reports.
 type bench struct {
 	scratch, project, binary string
+	monitoredGit             string // a Git with a file system monitor
 	env                      []string
 	only                     *regexp.Regexp
 	rounds                   int
@@ -42,15 +43,16 @@ func main() {
 	copies := flag.Int("copies", 1, "how many copies of it make the project")
 	only := flag.String("only", "", "a `regexp` that chooses the rows")
 	rounds := flag.Int("rounds", 41, "how many times to measure each side")
+	git := flag.String("git", "git", "a Git `program` that has a file system monitor, for the rows beside that")
 	flag.Parse()
-	if err := run(*tree, *copies, *only, *rounds); err != nil {
+	b := &bench{rounds: max(*rounds, 1), monitoredGit: *git}
+	if err := b.run(*tree, *copies, *only); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(tree string, copies int, only string, rounds int) (err error) {
-	b := &bench{rounds: max(rounds, 1)}
+func (b *bench) run(tree string, copies int, only string) (err error) {
 	if b.only, err = regexp.Compile(only); err != nil {
 		return err
 	}

@@ -47,11 +47,7 @@ func (b *bench) measure() {
 	defer c.close()
 	b.besideFilesystemServer(c)
 	b.besideNoSyntaxCheck(c)
-	b.compare(row{
-		name: "`bash` of `true`", peer: "`bash -c true`", target: 3,
-		ours:   func(int) float64 { return timed(func() { c.call("bash", args{"command": "true"}, "code 0") }) },
-		theirs: func(int) float64 { return timed(func() { check(b.command("bash", "-c", "true").Run()) }) },
-	})
+	b.besideBareBash(c)
 	b.besideNoSecrets()
 	b.besideGit(c)
 	b.withoutWatcher(c)
@@ -70,6 +66,20 @@ func (b *bench) measure() {
 		size += len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
 	}
 	fmt.Printf("The default tools' names, descriptions and schemas take %d bytes (target: 12,000).\n", size)
+}
+
+func (b *bench) besideBareBash(c *client) {
+	ours := func(int) float64 { return timed(func() { c.call("bash", args{"command": "true"}, "code 0") }) }
+	bare := func(env ...string) func(int) float64 {
+		return func(int) float64 {
+			command := b.command("bash", "-c", "true")
+			command.Env = append(command.Env, env...)
+			return timed(func() { check(command.Run()) })
+		}
+	}
+	b.compare(row{name: "`bash` of `true`", peer: "`bash -c true`", target: 2, ours: ours, theirs: bare()})
+	// A command always gets a UTF-8 locale, which bash takes time to load.
+	b.compare(row{name: "`bash` of `true`, in one locale", peer: "`LANG=C.UTF-8 bash -c true`", target: 2, ours: ours, theirs: bare("LANG=C.UTF-8")})
 }
 
 func (b *bench) firstSnapshot() {
@@ -130,7 +140,7 @@ func (b *bench) besideFilesystemServer(c *client) {
 		}
 	}
 	ourCommand := func() *exec.Cmd { return b.server() }
-	b.compare(row{name: "Start, to the `initialize` reply", peer: peerName, target: 0.1, ours: start(ourCommand), theirs: start(peerCommand)})
+	b.compare(row{name: "Start, to the `initialize` reply", peer: peerName, target: 0.03, ours: start(ourCommand), theirs: start(peerCommand)})
 	b.compare(row{name: "Idle memory", peer: peerName, target: 0.33, unit: "MB", slow: true, ours: idle(ourCommand), theirs: idle(peerCommand)})
 
 	peer := connect(peerCommand())
@@ -155,8 +165,8 @@ func (b *bench) besideFilesystemServer(c *client) {
 		edit(peer, "edit_file")(round)
 		edit(c, "edit")(round)
 	}
-	b.compare(row{name: "`read` of 400 lines", peer: "its `read_text_file`", target: 1, ours: read(c, "read"), theirs: read(peer, "read_text_file")})
-	b.compare(row{name: "`edit`, with its checkpoint", peer: "its `edit_file`", target: 1.5, ours: edit(c, "edit"), theirs: edit(peer, "edit_file")})
+	b.compare(row{name: "`read` of 400 lines", peer: "its `read_text_file`", target: 0.5, ours: read(c, "read"), theirs: read(peer, "read_text_file")})
+	b.compare(row{name: "`edit`, with its checkpoint", peer: "its `edit_file`", target: 1, ours: edit(c, "edit"), theirs: edit(peer, "edit_file")})
 }
 
 // editor makes a file of 400 lines, and returns a function that times one more edit of it.
@@ -213,5 +223,6 @@ func (b *bench) besideGit(c *client) {
 			return timed(func() { c.call(tool[0], args{}, tool[1]) })
 		}})
 	}
+	b.besideGitMonitor(c, change)
 	b.hooks(change, git)
 }
