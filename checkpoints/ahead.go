@@ -2,8 +2,8 @@ package checkpoints
 
 import "time"
 
-// aheadPause lets a file tool's reply go out before the snapshot that follows it.
-const aheadPause = time.Millisecond
+// defaultAheadPause lets a file tool's reply go out before the snapshot that follows it.
+const defaultAheadPause = time.Millisecond
 
 // scheduleSnapshotAhead stores the folder as a file tool has left it, while the model thinks. The next step
 // takes its own snapshot all the same, but then has nothing to store unless something else has changed.
@@ -12,11 +12,11 @@ func (t *txn) scheduleSnapshotAhead() {
 		return // the walk for the glances does this
 	}
 	if t.ahead != nil {
-		t.ahead.Reset(aheadPause)
+		t.ahead.Reset(t.engine.aheadPause)
 		return
 	}
 	f := t.Folder
-	t.ahead = time.AfterFunc(aheadPause, func() { f.engine.spawn(f.snapshotAhead) })
+	t.ahead = time.AfterFunc(t.engine.aheadPause, func() { f.engine.spawn(f.snapshotAhead) })
 }
 
 // snapshotAhead only logs a failure, since the next operation meets it too and reports it.

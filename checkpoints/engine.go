@@ -29,6 +29,8 @@ type Engine struct {
 	log     *slog.Logger
 	budget  int64
 
+	aheadPause time.Duration
+
 	life       context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -49,7 +51,7 @@ func New(db *state.DB, stateDir string, options tree.Options, log *slog.Logger) 
 	options.Kept.On = true
 	e := &Engine{
 		db: db, dir: filepath.Join(stateDir, "stores"), options: options, log: log,
-		budget: defaultBudget, running: map[string]bool{},
+		budget: defaultBudget, aheadPause: defaultAheadPause, running: map[string]bool{},
 	}
 	e.life, e.stop = context.WithCancel(context.Background())
 	return e

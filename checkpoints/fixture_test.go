@@ -75,6 +75,7 @@ func (f *fixture) newServer() *server {
 	dir := filepath.Join(f.home, "state")
 	s := &server{db: state.New(dir)}
 	s.engine = New(s.db, dir, f.options, slog.New(slog.DiscardHandler))
+	s.engine.aheadPause = time.Hour // tryWrite takes that snapshot itself
 	f.Cleanup(func() { f.must(errors.Join(s.engine.Close(), s.db.Close())) })
 	return s
 }
@@ -196,7 +197,8 @@ const gone = "<gone>"
 
 // tryWrite is a file tool's change, given as pairs of a name and content.
 func (f *fixture) tryWrite(pairs ...string) (Step, error) {
-	// On a disk without a watcher, the walk after a write comes before the person's next move.
+	// The snapshot or the walk after a write comes before the person's next move.
+	defer f.folder().snapshotAhead()
 	if !f.holdsGlances {
 		defer f.folder().walkForGlances(f.Context())
 	}
