@@ -30,7 +30,7 @@ func Colours(name, text string) []string {
 	if language == nil || len(text) > maxColoured {
 		return nil
 	}
-	lx, release := lexPooled(language, text)
+	lx, release := lexPooled(language, text, false)
 	defer release()
 
 	// What the lexer skipped is space, a comment or a directive.

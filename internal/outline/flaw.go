@@ -21,7 +21,7 @@ func (l *Language) Flaw(text string) *Flaw {
 	if l == nil || l.syntax == lang.Markdown || len(text) > MaxSize {
 		return nil
 	}
-	lx, release := lexPooled(l, text)
+	lx, release := lexPooled(l, text, false)
 	defer release()
 	if lx.unsure {
 		return nil

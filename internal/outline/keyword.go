@@ -44,7 +44,7 @@ func (p *parser) goSpec(keyword string, s statement) {
 	if keyword != "type" {
 		stop = p.find(s.head, stop, "=")
 	}
-	p.add(name, keyword+" "+p.join(s.head, stop), s.from, s.to, s.depth)
+	p.add(name, keyword+" "+p.signature(s.head, stop), s.from, s.to, s.depth)
 	if stop < s.to && p.text(stop-1) == "interface" {
 		p.inside(stop, s.child(inType))
 	}

@@ -14,6 +14,7 @@ const (
 	symbol
 	opener
 	closer
+	skipped // all that lies between two braces
 )
 
 type token struct {
@@ -46,10 +47,16 @@ type lexer struct {
 	unclosed *Flaw
 	// unsure says that the tokens may not be those that a compiler reads.
 	unsure bool
+
+	// skipFrom is the offset from which bodies are skipped.
+	skipFrom int
 }
 
-func lex(l *Language, src string, buffer []token) *lexer {
+func lex(l *Language, src string, buffer []token, skipBodies bool) *lexer {
 	lx := &lexer{Language: l, src: src, first: true, spare: 2*len(src) + 4096, tokens: buffer}
+	if !skipBodies {
+		lx.skipFrom = len(src)
+	}
 	if l.syntax == lang.PHP {
 		lx.skipMarkup()
 	} else if lx.ahead("#!") && !lx.ahead("#![") {
@@ -150,6 +157,9 @@ func (lx *lexer) step() bool {
 			t.kind = lx.scan(c)
 			t.end, lx.first = int32(lx.at), false
 			lx.tokens = append(lx.tokens, t)
+			if c == '{' && lx.at > lx.skipFrom && lx.opensBody() {
+				lx.skipBody()
+			}
 			return true
 		}
 	}

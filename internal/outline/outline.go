@@ -36,19 +36,31 @@ type Decl struct {
 // Parse returns the declarations of text in order, each before those within it.
 // A nil Language finds none.
 func (l *Language) Parse(text string) []Decl {
+	decls, _ := l.parse(text, false)
+	return decls
+}
+
+// parse with namesOnly gives declarations of which only the names are right. It fails if they take a whole parse.
+func (l *Language) parse(text string, namesOnly bool) (_ []Decl, ok bool) {
 	if l == nil || len(text) > MaxSize {
-		return nil
+		return nil, true
 	}
 	if l.syntax == lang.Markdown {
-		return headings(text)
+		return headings(text), true
 	}
-	lx, release := lexPooled(l, text)
+	lx, release := lexPooled(l, text, namesOnly)
 	defer release()
-	p := &parser{Language: l, src: text, tokens: lx.tokens, lines: lineStarts(text)}
+	p := &parser{Language: l, src: text, tokens: lx.tokens, namesOnly: namesOnly}
+	if !namesOnly || l.syntax == lang.TypeScript { // there, a value's length decides whether it is listed
+		p.lines = lineStarts(text)
+	}
 	if l.syntax == lang.Ruby {
 		p.markBlocks()
 	}
 	if !p.pair(false) {
+		if namesOnly {
+			return nil, false
+		}
 		p.pair(true)
 	}
 	switch l.syntax {
@@ -60,19 +72,19 @@ func (l *Language) Parse(text string) []Decl {
 		p.block(0, len(p.tokens), scope{})
 	}
 	p.addMacros(lx.macros)
-	return p.decls
+	return p.decls, !p.needsWholeParse
 }
 
 // tokenBuffers saves most of the garbage of indexing a whole tree.
 var tokenBuffers sync.Pool
 
 // lexPooled reads text into tokens that last until release is called.
-func lexPooled(l *Language, text string) (lx *lexer, release func()) {
+func lexPooled(l *Language, text string, skipBodies bool) (lx *lexer, release func()) {
 	buffer, _ := tokenBuffers.Get().(*[]token)
 	if buffer == nil {
 		buffer = new([]token)
 	}
-	lx = lex(l, text, slices.Grow((*buffer)[:0], len(text)/5))
+	lx = lex(l, text, slices.Grow((*buffer)[:0], len(text)/5), skipBodies)
 	*buffer = lx.tokens
 	return lx, func() {
 		if cap(*buffer) <= 1<<18 {
@@ -87,6 +99,10 @@ type parser struct {
 	tokens []token
 	lines  []int32
 	decls  []Decl
+
+	namesOnly bool
+	// needsWholeParse says that the parser has asked for something that namesOnly leaves out.
+	needsWholeParse bool
 }
 
 func lineStarts(text string) []int32 {
@@ -111,7 +127,12 @@ func (p *parser) text(i int) string {
 	if i < 0 || i >= len(p.tokens) {
 		return ""
 	}
-	return p.src[p.tokens[i].start:p.tokens[i].end]
+	t := &p.tokens[i]
+	if t.kind == skipped {
+		p.needsWholeParse = true
+		return ";"
+	}
+	return p.src[t.start:t.end]
 }
 
 func (p *parser) is(i int, k kind) bool { return i >= 0 && i < len(p.tokens) && p.tokens[i].kind == k }
@@ -156,6 +177,14 @@ func (p *parser) join(from, to int) string {
 	return clip(out.String())
 }
 
+// signature is join for what Names does not need.
+func (p *parser) signature(from, to int) string {
+	if p.namesOnly {
+		return ""
+	}
+	return p.join(from, to)
+}
+
 func clip(text string) string { return snip.Marked(text, maxSignature) }
 
 // add records a declaration that covers the tokens from one to before another.
@@ -167,6 +196,13 @@ func (p *parser) add(name, signature string, from, to, depth int) {
 // addMacros puts the macros in their places among the other declarations.
 func (p *parser) addMacros(macros []macro) {
 	if len(macros) == 0 {
+		return
+	}
+	if p.namesOnly {
+		p.decls = slices.Grow(p.decls, len(macros))
+		for _, m := range macros {
+			p.decls = append(p.decls, Decl{Name: clip(m.name)})
+		}
 		return
 	}
 	rest, all := p.decls, make([]Decl, 0, len(p.decls)+len(macros))

@@ -85,6 +85,7 @@ func checkShape(t *testing.T, language *Language, text string) {
 		}
 		previous = d
 	}
+	checkNames(t, language, text)
 }
 
 // Pieces of every sample are shuffled and read as every language.
@@ -184,6 +185,7 @@ func BenchmarkRepeats(b *testing.B) {
 				for b.Loop() {
 					for which := lang.Go; which <= lang.Markdown; which++ {
 						languageOf(which).Parse(text)
+						_ = slices.Collect(languageOf(which).Names(text))
 					}
 				}
 			})

@@ -35,13 +35,13 @@ func (p *parser) indented() {
 			decorated = from
 		case keyword+1 >= end || len(open) >= maxNesting:
 		case (text == "def" || text == "class") && p.is(keyword+1, word):
-			p.add(p.text(keyword+1), p.join(i, p.find(i, end, ":")), from, end, len(open))
+			p.add(p.text(keyword+1), p.signature(i, p.find(i, end, ":")), from, end, len(open))
 			open = append(open, block{len(p.decls) - 1, indent})
 		case indent > 0 || !p.is(i, word):
 		case text == "type" && p.is(i+1, word):
-			p.add(p.text(i+1), p.join(i, p.find(i, end, "=")), i, end, 0)
+			p.add(p.text(i+1), p.signature(i, p.find(i, end, "=")), i, end, 0)
 		case words.OneOf(p.text(i+1), "=", ":") && !words.OneOf(text, "else", "try", "except", "finally", "lambda"):
-			p.add(text, p.join(i, p.find(i, end, "=")), i, end, 0)
+			p.add(text, p.signature(i, p.find(i, end, "=")), i, end, 0)
 		}
 	}
 	leave(0, len(p.tokens))

@@ -67,7 +67,7 @@ func (p *parser) inside(open int, in scope) {
 
 // declare records s, with a signature that ends before the token stop.
 func (p *parser) declare(s statement, name string, stop int) {
-	p.add(name, p.join(s.head, min(stop, s.to)), s.from, s.to, s.depth)
+	p.add(name, p.signature(s.head, min(stop, s.to)), s.from, s.to, s.depth)
 }
 
 // filler steps over what lies between statements.

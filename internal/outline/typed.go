@@ -114,7 +114,7 @@ func (p *parser) aggregate(s statement, keyword, body int) {
 			name = p.text(i)
 		}
 	}
-	signature := p.join(s.head, body)
+	signature := p.signature(s.head, body)
 	if after := p.next(body); after < s.to && (name == "" || p.text(s.head) == "typedef") {
 		if alias := p.declarator(after, p.find(after, s.to, "=", ",")); alias != "" {
 			name, signature = alias, clip(signature+" {…} "+alias)
@@ -159,6 +159,7 @@ func (p *parser) declarator(from, to int) string {
 // oldStyleBody joins a block to the function whose parameters were declared between them.
 func (p *parser) oldStyleBody(s statement) {
 	for i := len(p.decls) - 1; i >= max(0, len(p.decls)-16) && p.decls[i].Depth == s.depth && p.text(s.from-1) == ";"; i-- {
+		p.needsWholeParse = p.namesOnly
 		if d := &p.decls[i]; strings.Contains(d.Signature, d.Name+"(") {
 			d.End, p.decls = p.line(p.tokens[s.to-1].end-1), p.decls[:i+1]
 			return

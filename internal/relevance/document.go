@@ -1,7 +1,7 @@
 package relevance
 
 import (
-	"cmp"
+	"errors"
 	"io"
 	"math"
 	"os"
@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentic/agentic/internal/outline"
 	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/internal/tree"
 )
@@ -27,11 +26,14 @@ type document struct {
 	racy bool
 	// hidden files are secret, binary or unreadable, and are never offered.
 	hidden bool
-	kind   kind
-	aside  bool // an example, a benchmark or a script
+	// lasting says that the document may go into the cache: the file could be read, and is of no secret kind.
+	lasting bool
+	kind    kind
+	aside   bool // an example, a benchmark or a script
 
 	terms  []term // sorted
 	counts []counts
+	cut    bool  // the file has more terms than were kept
 	length int32 // in words
 	decls  int32
 
@@ -91,17 +93,27 @@ func (f Files) below(name string) string {
 
 // text returns the start of a file, or false if it is not to be offered.
 func (f Files) text(name string, limit int64) (string, bool) {
-	file, info, err := textfile.Open(f.Root, name)
-	if err != nil {
+	raw, ok := readStart(f.Root, name, limit, nil)
+	if !ok || f.Secret(name, raw) {
 		return "", false
+	}
+	return textfile.Plain(raw)
+}
+
+// readStart reads up to limit bytes of a file, into buffer if they fit.
+func readStart(root *os.Root, name string, limit int64, buffer []byte) (raw []byte, ok bool) {
+	file, info, err := textfile.Open(root, name)
+	if err != nil {
+		return nil, false
 	}
 	defer file.Close()
-	raw := make([]byte, min(info.Size(), limit))
+	size := int(min(info.Size(), limit))
+	raw = slices.Grow(buffer[:0], size)[:size]
 	n, err := io.ReadFull(file, raw)
-	raw = raw[:n]
-	if n == 0 && err != nil || f.Secret(name, raw) {
-		return "", false
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, false
 	}
+	raw = raw[:n]
 	if int64(n) < info.Size() {
 		// Half a character at the end would pass for another encoding.
 		for trimmed := 0; trimmed < 4 && len(raw) > 0 && raw[len(raw)-1] >= 0x80; trimmed++ {
@@ -112,90 +124,12 @@ func (f Files) text(name string, limit int64) (string, bool) {
 			}
 		}
 	}
-	return textfile.Plain(raw)
-}
-
-// reader makes documents. It keeps its tables from one file to the next.
-type reader struct {
-	Files
-	maxTerms int
-	words    map[string]int32
-	seen     []occurrence
-}
-
-// occurrence packs a term with how often it is in declared names and in the text, so that plain numbers are sorted.
-type occurrence uint64
-
-const nameShift = 22
-
-func (o occurrence) term() term   { return term(o >> 32) }
-func (o occurrence) inNames() int { return int(uint32(o) >> nameShift) }
-func (o occurrence) inText() int  { return int(o & (1<<nameShift - 1)) }
-
-func (r *reader) read(d *document) {
-	name := r.below(d.path)
-	limit := int64(maxOtherBytes)
-	if kindOf(name, "") == source {
-		limit = maxSourceBytes
-	}
-	text, ok := r.text(d.path, limit)
-	d.hidden = !ok
-	if d.hidden {
-		d.kind = other
-		return
-	}
-	d.kind, d.aside = kindOf(name, text), inFolder(name, asideDirs...)
-	d.readPath(name)
-	if d.kind == generated {
-		text = text[:min(len(text), maxOtherBytes)]
-	}
-	// A table that one large file has grown is slow to clear for all the others.
-	if len(r.words) > 2000 || r.words == nil {
-		r.words = map[string]int32{}
-	}
-	clear(r.words)
-	r.seen = r.seen[:0]
-	for _, word := range wordsIn(text) {
-		d.length++
-		if !isDigit(word[0]) || len(word) < 6 && word[1] != 'x' {
-			r.words[word]++
-		}
-	}
-	for word, n := range r.words {
-		split(word, func(t term, _ form) { r.seen = append(r.seen, occurrence(t)<<32|occurrence(n)) })
-	}
-	for _, decl := range outline.For(name, text).Parse(text) {
-		d.decls++
-		termsOf(decl.Name, func(t term, _ form) { r.seen = append(r.seen, occurrence(t)<<32|1<<nameShift) })
-	}
-	all := merged(r.seen)
-	if len(all) > r.maxTerms {
-		// Declared names stay, then the most frequent.
-		slices.SortFunc(all, func(a, b occurrence) int { return cmp.Or(cmp.Compare(uint32(b), uint32(a)), cmp.Compare(a, b)) })
-		all = merged(all[:r.maxTerms])
-	}
-	d.terms, d.counts = make([]term, len(all)), make([]counts, len(all))
-	for i, o := range all {
-		d.terms[i], d.counts[i] = o.term(), countsOf(o.inText(), o.inNames())
-	}
-}
-
-// merged sorts occurrences in place, and adds up those of one term.
-func merged(list []occurrence) []occurrence {
-	slices.Sort(list)
-	out := list[:0]
-	for _, o := range list {
-		if n := len(out) - 1; n < 0 || out[n].term() != o.term() {
-			out = append(out, o)
-		} else if out[n].inNames() < 3 {
-			out[n] += occurrence(uint32(o))
-		}
-	}
-	return out
+	return raw, true
 }
 
 func (d *document) readPath(name string) {
-	base := strings.NewReplacer("-", "_", ".", "_").Replace(title(name))
+	d.aside = inFolder(name, asideDirs...)
+	base := strings.ReplaceAll(strings.ReplaceAll(title(name), "-", "_"), ".", "_")
 	d.title = joined(base)
 	var compounds []term
 	termsOf(base, func(t term, f form) {

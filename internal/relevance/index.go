@@ -5,11 +5,9 @@ package relevance
 import (
 	"context"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/tree"
@@ -110,22 +108,4 @@ func termsPerFile(docs []*document) int {
 			return limit
 		}
 	}
-}
-
-func readAll(ctx context.Context, files Files, docs []*document, maxTerms int) {
-	var next atomic.Int64
-	var wg sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 8, len(docs)) {
-		wg.Go(func() {
-			r := reader{Files: files, maxTerms: maxTerms}
-			for i := next.Add(1) - 1; i < int64(len(docs)); i = next.Add(1) - 1 {
-				if ctx.Err() != nil {
-					docs[i].racy = true
-				} else {
-					r.read(docs[i])
-				}
-			}
-		})
-	}
-	wg.Wait()
 }

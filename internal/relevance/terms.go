@@ -20,6 +20,8 @@ func isUpper(c byte) bool { return c-'A' < 26 }
 func isLower(c byte) bool { return c-'a' < 26 }
 func isDigit(c byte) bool { return c-'0' < 10 }
 
+func isWordByte(c byte) bool { return isLower(c|0x20) || isDigit(c) || c == '_' }
+
 // wordsIn yields the identifiers and words of text with their offsets. In scripts
 // that are written without spaces, each pair of characters is a word.
 func wordsIn(text string) iter.Seq2[int, string] {
@@ -27,7 +29,7 @@ func wordsIn(text string) iter.Seq2[int, string] {
 		for at := 0; at < len(text); {
 			start, step := at, 1
 			for at < len(text) {
-				if c := text[at]; isLower(c|0x20) || isDigit(c) || c == '_' {
+				if c := text[at]; isWordByte(c) {
 					at++
 					continue
 				} else if c < utf8.RuneSelf {
