@@ -84,6 +84,7 @@ func wire(cfg config.Config, log *slog.Logger, runsCommands bool) *App {
 	}
 	a.Workspaces = workspace.NewRegistry(cfg, a.db, log, commandEnviron)
 	a.bridge.grants, a.bridge.issued = map[string]grant{}, map[holder]string{}
+	a.indexes.stored.Dir, a.indexes.stored.Log = filepath.Join(cfg.StateDir, "index"), log
 	a.languageServers = lsp.NewPool(cfg, log)
 	a.Board = board.New(a.db, cfg.BoardLease)
 	a.Agents = subagents.NewHost(subagents.NewRuns(a.db, cfg.StateDir), log)
@@ -106,5 +107,6 @@ func (a *App) Close() error {
 	for id := range a.backgrounds.Range {
 		a.awaitBackground(id.(string))
 	}
+	a.indexes.stored.Close()
 	return errors.Join(err, a.Workspaces.Shutdown(), a.db.Close())
 }

@@ -22,6 +22,7 @@ type Indexes struct {
 type indexCache struct {
 	mu     sync.Mutex
 	recent []*Indexes // the last used first
+	stored relevance.Cache
 }
 
 // Indexes returns those of a folder, which are empty at first.
@@ -34,7 +35,7 @@ func (a *App) Indexes(folder string) *Indexes {
 		found = c.recent[i]
 		c.recent = slices.Delete(c.recent, i, i+1)
 	} else {
-		found = &Indexes{folder: folder}
+		found = &Indexes{folder: folder, Relevance: relevance.Index{Cache: &c.stored}}
 	}
 	c.recent = slices.Insert(c.recent[:min(len(c.recent), indexedFolders-1)], 0, found)
 	return found

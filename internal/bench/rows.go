@@ -29,7 +29,7 @@ func subjectText(version int) []byte {
 
 func (b *bench) server(env ...string) *exec.Cmd {
 	command := b.command(b.binary, "stdio", "--root", b.project)
-	command.Env = append(command.Env, append(env, "AGENTIC_TOOLS=+grep,+show_changes")...)
+	command.Env = append(command.Env, append([]string{"AGENTIC_TOOLS=+grep,+show_changes"}, env...)...)
 	return command
 }
 
@@ -52,6 +52,7 @@ func (b *bench) measure() {
 	b.besideGit(c)
 	b.withoutWatcher(c)
 	b.besideRipgrep(c)
+	b.firstContext()
 	b.besideGoVet()
 	b.besideNoKeptFiles(c)
 	b.deepRestore()

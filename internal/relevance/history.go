@@ -3,6 +3,8 @@ package relevance
 import (
 	"context"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,26 +41,41 @@ type fileHistory struct {
 
 // refreshed returns the history at dir's HEAD. Ranking works without one, so
 // where Git is missing, fails or is too slow, the history is empty.
-func (h *history) refreshed(ctx context.Context, git gitcli.Git, dir string) *history {
+func (h *history) refreshed(ctx context.Context, git gitcli.Git, dir string, cache *Cache) *history {
 	var head gitcli.Head
-	if repo := gitcli.Find(dir); repo != nil {
+	repo := gitcli.Find(dir)
+	if repo != nil {
 		head, _ = repo.Head()
 	}
 	if h != nil && h.head == head.Commit {
 		return h
 	}
-	var out []byte
+	var log string
 	if head.Commit != "" {
-		limited, cancel := context.WithTimeout(ctx, logPatience)
-		defer cancel()
-		// Exact renames need no file's content, and a partial clone must not fetch what it lacks.
-		out, _ = git.Run(limited, dir, "-c", "protocol.allow=never", "-c", "log.showRoot=false", "log", "-z", "-n", strconv.Itoa(maxCommits),
-			"--no-merges", "--no-show-signature", "--encoding=UTF-8", "--relative", "--name-status", "-M100%", "--format=%x01%s", head.Commit, "--")
+		log = readLog(ctx, git, dir, repo, head.Commit, cache)
 	}
 	if ctx.Err() != nil {
 		return h
 	}
-	return parseLog(head.Commit, string(out))
+	return parseLog(head.Commit, log)
+}
+
+func readLog(ctx context.Context, git gitcli.Git, dir string, repo *gitcli.Repo, head string, cache *Cache) string {
+	// A shallow clone can gain history while its HEAD stays. Any other has no such file.
+	cutAt, _ := os.ReadFile(filepath.Join(repo.CommonDir, "shallow"))
+	version := head + "\x00" + repo.Top + "\x00" + string(cutAt)
+	if log, ok := cache.loadLog(dir, version); ok {
+		return log
+	}
+	limited, cancel := context.WithTimeout(ctx, logPatience)
+	defer cancel()
+	// Exact renames need no file's content, and a partial clone must not fetch what it lacks.
+	out, err := git.Run(limited, dir, "-c", "protocol.allow=never", "-c", "log.showRoot=false", "log", "-z", "-n", strconv.Itoa(maxCommits),
+		"--no-merges", "--no-show-signature", "--encoding=UTF-8", "--relative", "--name-status", "-M100%", "--format=%x01%s", head, "--")
+	if err == nil {
+		cache.saveLog(dir, version, out)
+	}
+	return string(out)
 }
 
 func parseLog(head, log string) *history {

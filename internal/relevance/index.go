@@ -21,6 +21,9 @@ const keptCorpora = 4
 
 // Index remembers what it read of one folder. Its zero value is ready, and it is safe for concurrent use.
 type Index struct {
+	// Cache, if it is set before the first call, spares a new process from reading everything again.
+	Cache *Cache
+
 	mu      sync.Mutex
 	corpora []*corpus // the last used first
 	history *history
@@ -32,6 +35,8 @@ type corpus struct {
 	docs   []*document // in the order of the view
 	byPath map[string]int32
 	tests  map[int32][]int32 // of a source file
+
+	unsaved unsaved
 
 	history     *history      // the source of the two fields below
 	changes     [][]int32     // for each commit, its files that still exist
@@ -47,8 +52,8 @@ func (x *Index) refresh(ctx context.Context, files Files, git gitcli.Git) (*corp
 	}
 	x.corpora = slices.Insert(x.corpora[:min(len(x.corpora), keptCorpora-1)], 0, c)
 	var wg sync.WaitGroup
-	wg.Go(func() { x.history = x.history.refreshed(ctx, git, files.Root.Name()) })
-	err := c.update(ctx, files)
+	wg.Go(func() { x.history = x.history.refreshed(ctx, git, files.Root.Name(), x.Cache) })
+	err := c.update(ctx, files, x.Cache)
 	wg.Wait()
 	if err != nil || ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -60,7 +65,7 @@ func (x *Index) refresh(ctx context.Context, files Files, git gitcli.Git) (*corp
 }
 
 // update reads the files that have changed. If it is cancelled, the next call goes on from there.
-func (c *corpus) update(ctx context.Context, files Files) error {
+func (c *corpus) update(ctx context.Context, files Files, cache *Cache) error {
 	view := files.View.Dir(files.Within)
 	if view == c.view && c.byPath != nil {
 		return nil
@@ -80,7 +85,11 @@ func (c *corpus) update(ctx context.Context, files Files) error {
 		d := &document{path: name, stat: file.Stat, racy: file.Racy}
 		docs, stale = append(docs, d), append(stale, d)
 	}
-	readAll(ctx, files, stale, termsPerFile(docs))
+	maxTerms := termsPerFile(docs)
+	if c.byPath == nil {
+		stale = cache.restore(files, stale, maxTerms)
+	}
+	readAll(ctx, files, stale, maxTerms)
 	same := c.byPath != nil && slices.EqualFunc(docs, c.docs, func(a, b *document) bool { return a.path == b.path && a.kind == b.kind })
 	c.docs, c.view = docs, view
 	if !same {
@@ -90,6 +99,7 @@ func (c *corpus) update(ctx context.Context, files Files) error {
 		}
 		c.linkTests()
 	}
+	c.noteRead(cache, files, stale)
 	if ctx.Err() != nil {
 		c.view = &tree.Dir{}
 	}
