@@ -10,33 +10,36 @@ import (
 // counter counts the terms of one file after another. Splitting and stemming a word costs
 // far more than finding it, so a table of fixed size remembers the terms of the latest words.
 type counter struct {
-	table []knownWord
-	seed  maphash.Seed
-	used  []uint32     // the places in table whose words are in this file
-	seen  []occurrence // what has left the table
-	terms []term       // of the word that was split last
+	// A word has the same place in both. The first is read for every word, so it is kept small.
+	words []countedWord
+	terms []wordTerms
+
+	seed    maphash.Seed
+	used    []uint32     // the places of this file's words
+	seen    []occurrence // what has left the table
+	scratch []term
 	sorter
 }
 
-// knownWord fills one line of the processor's cache.
-type knownWord struct {
-	key   wordKey
-	uses  uint32 // in this file, as an occurrence has them
-	size  uint32
-	terms [10]term
+type countedWord struct {
+	key  uint64 // a hash of the word, which is too wide to be shared
+	uses uint32 // in this file, as an occurrence has them
+	size uint32 // how many terms it has
 }
 
-// wordKey is a short word's bytes, or a long word's hash beside a value that no text has.
-type wordKey struct{ low, high uint64 }
+// wordTerms has room for a name of five parts. A longer one is split each time.
+type wordTerms [10]term
 
 const (
-	keySize = 16
+	// shortWord is the longest word whose key is made without a loop.
+	shortWord = 16
 	// window is how many bytes are searched for words at once.
 	window = 64
 )
 
 func newCounter(files int) *counter {
-	return &counter{table: make([]knownWord, 256<<min(bits.Len(uint(files)), 6)), seed: maphash.MakeSeed()}
+	size := 256 << min(bits.Len(uint(files)), 6)
+	return &counter{words: make([]countedWord, size), terms: make([]wordTerms, size), seed: maphash.MakeSeed()}
 }
 
 // addText counts the words that wordsIn would yield, and returns their number.
@@ -60,11 +63,11 @@ func (c *counter) addText(text string) (words int) {
 			word := text[start:bits.TrailingZeros64(ends)]
 			switch {
 			case isLongNumber(word):
-			case len(word) > keySize:
+			case len(word) > shortWord:
 				c.add(word, c.keyOf(word), onceInText)
 			default:
-				padded, keep := text[start:start+keySize], &keyMasks[len(word)]
-				c.add(word, wordKey{load(padded) & keep.low, load(padded[8:]) & keep.high}, onceInText)
+				padded, keep := text[start:start+shortWord], &wordMasks[len(word)]
+				c.add(word, shortKey(load(padded)&keep[0], load(padded[8:])&keep[1]), onceInText)
 			}
 		}
 		text = text[end:]
@@ -81,37 +84,41 @@ func (c *counter) addName(name string) {
 // take returns the file's terms in order, and begins the next file. The list lasts until a word is added.
 func (c *counter) take() []occurrence {
 	for _, place := range c.used {
-		c.flush(&c.table[place])
+		c.flush(place)
 	}
 	all := c.merged(c.seen)
 	c.used, c.seen = c.used[:0], c.seen[:0]
 	return all
 }
 
-func (c *counter) add(word string, key wordKey, uses uint32) {
-	hash := (key.low ^ bits.RotateLeft64(key.high, 29)) * 0x9e3779b97f4a7c15
-	place := uint32(hash>>48) & uint32(len(c.table)-1)
-	known := &c.table[place]
-	if known.key != key {
-		c.terms = c.terms[:0]
-		split(word, func(t term, _ form) { c.terms = append(c.terms, t) })
-		if len(c.terms) > len(known.terms) {
-			c.record(c.terms, uses)
+func (c *counter) add(word string, key uint64, uses uint32) {
+	place := uint32(key>>48) & uint32(len(c.words)-1)
+	w := &c.words[place]
+	if w.key != key {
+		terms := c.split(word)
+		if len(terms) > len(wordTerms{}) {
+			c.record(terms, uses)
 			return
 		}
-		c.flush(known)
-		known.key, known.size = key, uint32(copy(known.terms[:], c.terms))
+		c.flush(place)
+		w.key, w.size = key, uint32(copy(c.terms[place][:], terms))
 	}
-	if known.uses == 0 {
+	if w.uses == 0 {
 		c.used = append(c.used, place)
 	}
-	known.uses = addUses(known.uses, uses)
+	w.uses = addUses(w.uses, uses)
 }
 
-func (c *counter) flush(known *knownWord) {
-	if known.uses != 0 {
-		c.record(known.terms[:known.size], known.uses)
-		known.uses = 0
+func (c *counter) split(word string) []term {
+	c.scratch = c.scratch[:0]
+	split(word, func(t term, _ form) { c.scratch = append(c.scratch, t) })
+	return c.scratch
+}
+
+func (c *counter) flush(place uint32) {
+	if w := &c.words[place]; w.uses != 0 {
+		c.record(c.terms[place][:w.size], w.uses)
+		w.uses = 0
 	}
 }
 
@@ -121,19 +128,25 @@ func (c *counter) record(terms []term, uses uint32) {
 	}
 }
 
-func (c *counter) keyOf(word string) wordKey {
-	if len(word) > keySize {
-		return wordKey{maphash.String(c.seed, word), 1<<64 - 1}
+func (c *counter) keyOf(word string) uint64 {
+	if len(word) > shortWord {
+		return maphash.String(c.seed, word)
 	}
-	var padded [keySize]byte
+	var padded [shortWord]byte
 	copy(padded[:], word)
-	return wordKey{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
+	return shortKey(binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:]))
 }
 
-// keyMasks keep, of the bytes that start with a word of each length, those of the word.
-var keyMasks = func() (masks [keySize + 1]wordKey) {
+// shortKey hashes the two halves of a word that is padded with zeros.
+func shortKey(first, second uint64) uint64 {
+	high, low := bits.Mul64(second, 0xbf58476d1ce4e5b9)
+	return (first ^ high ^ low) * 0x9e3779b97f4a7c15
+}
+
+// wordMasks keep, of the two halves that start with a word of each length, the bytes of the word.
+var wordMasks = func() (masks [shortWord + 1][2]uint64) {
 	for n := range masks {
-		masks[n] = wordKey{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
 	}
 	return masks
 }()
@@ -143,10 +156,10 @@ func load(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 // isLongNumber reports what would fill the index with the contents of tables.
 func isLongNumber(word string) bool { return isDigit(word[0]) && (len(word) >= 6 || word[1] == 'x') }
 
-// wordMask has a bit for each byte of a word in text[:end], which ends in no word and has a key's size of text after it.
+// wordMask has a bit for each byte of a word in text[:end], which ends in no word and has shortWord bytes after it.
 // The end is 0 if the text is too short, or starts with an overlong word or with other than ASCII.
 func wordMask(text string) (mask uint64, end int) {
-	if len(text) < window+keySize {
+	if len(text) < window+shortWord {
 		return 0, 0
 	}
 	const each, top = 0x0101010101010101, 0x8080808080808080

@@ -1,6 +1,7 @@
 package relevance
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path"
@@ -66,6 +67,9 @@ func (r *reader) read(d *document) {
 	}
 	// A secret file that is shown today, because Git tracks it or the person allows it, may not be tomorrow.
 	d.lasting = policy.SecrecyOf(d.path, raw, nil) == policy.NotSecret
+	if isPlainlyBinary(raw) {
+		return
+	}
 	text, ok := textfile.Plain(raw)
 	if !ok {
 		return
@@ -89,6 +93,11 @@ func (r *reader) read(d *document) {
 	for i, o := range all {
 		d.terms[i], d.counts[i] = o.term(), countsOf(o.inText(), o.inNames())
 	}
+}
+
+// isPlainlyBinary spares most binary files from being tried as UTF-16. Seven zeros hold a NUL in every encoding.
+func isPlainlyBinary(raw []byte) bool {
+	return bytes.Contains(raw[:min(len(raw), 1024)], make([]byte, 7))
 }
 
 // readStart opens a file from its own folder, since os.Root opens every folder on the way each time.
