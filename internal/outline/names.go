@@ -3,6 +3,7 @@ package outline
 import (
 	"iter"
 	"strings"
+	"sync"
 
 	"github.com/agentic/agentic/internal/lang"
 )
@@ -11,9 +12,14 @@ import (
 // since it makes no signatures, and no tokens of the bodies in which nothing is listed.
 func (l *Language) Names(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		decls, ok := l.parse(text, true)
+		buffer := declBuffers.Get().(*[]Decl)
+		defer declBuffers.Put(buffer)
+		decls, ok := l.parse(text, true, *buffer)
 		if !ok {
-			decls = l.Parse(text)
+			decls, _ = l.parse(text, false, *buffer)
+		}
+		if cap(decls) > cap(*buffer) {
+			*buffer = decls
 		}
 		for i := range decls {
 			if !yield(decls[i].Name) {
@@ -22,6 +28,8 @@ func (l *Language) Names(text string) iter.Seq[string] {
 		}
 	}
 }
+
+var declBuffers = sync.Pool{New: func() any { return new([]Decl) }}
 
 // opensBody reports that the last token is a brace which the parser is unlikely to enter.
 func (lx *lexer) opensBody() bool {

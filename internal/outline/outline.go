@@ -36,12 +36,13 @@ type Decl struct {
 // Parse returns the declarations of text in order, each before those within it.
 // A nil Language finds none.
 func (l *Language) Parse(text string) []Decl {
-	decls, _ := l.parse(text, false)
+	decls, _ := l.parse(text, false, nil)
 	return decls
 }
 
-// parse with namesOnly gives declarations of which only the names are right. It fails if they take a whole parse.
-func (l *Language) parse(text string, namesOnly bool) (_ []Decl, ok bool) {
+// parse may use the room in buffer. With namesOnly, it gives declarations of which
+// only the names are right, and fails if even those take a whole parse.
+func (l *Language) parse(text string, namesOnly bool, buffer []Decl) (_ []Decl, ok bool) {
 	if l == nil || len(text) > MaxSize {
 		return nil, true
 	}
@@ -50,7 +51,7 @@ func (l *Language) parse(text string, namesOnly bool) (_ []Decl, ok bool) {
 	}
 	lx, release := lexPooled(l, text, namesOnly)
 	defer release()
-	p := &parser{Language: l, src: text, tokens: lx.tokens, namesOnly: namesOnly}
+	p := &parser{Language: l, src: text, tokens: lx.tokens, decls: buffer[:0], namesOnly: namesOnly}
 	if !namesOnly || l.syntax == lang.TypeScript { // there, a value's length decides whether it is listed
 		p.lines = lineStarts(text)
 	}

@@ -103,9 +103,13 @@ func (c *counter) add(word string, key uint64, uses uint32) {
 		c.flush(place)
 		w.key, w.size = key, uint32(copy(c.terms[place][:], terms))
 	}
-	if w.uses == 0 {
-		c.used = append(c.used, place)
+	// The place stays only at the word's first use. Written so, that needs no branch, which could not be predicted.
+	used := append(c.used, place)
+	size := len(used)
+	if w.uses != 0 {
+		size--
 	}
+	c.used = used[:size]
 	w.uses = addUses(w.uses, uses)
 }
 

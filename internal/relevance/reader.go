@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
+	"unsafe"
 
 	"github.com/agentic/agentic/internal/outline"
 	"github.com/agentic/agentic/internal/textfile"
@@ -67,10 +69,7 @@ func (r *reader) read(d *document) {
 	}
 	// A secret file that is shown today, because Git tracks it or the person allows it, may not be tomorrow.
 	d.lasting = policy.SecrecyOf(d.path, raw, nil) == policy.NotSecret
-	if isPlainlyBinary(raw) {
-		return
-	}
-	text, ok := textfile.Plain(raw)
+	text, ok := borrowText(raw) // the document must keep no part of it
 	if !ok {
 		return
 	}
@@ -95,9 +94,15 @@ func (r *reader) read(d *document) {
 	}
 }
 
-// isPlainlyBinary spares most binary files from being tried as UTF-16. Seven zeros hold a NUL in every encoding.
-func isPlainlyBinary(raw []byte) bool {
-	return bytes.Contains(raw[:min(len(raw), 1024)], make([]byte, 7))
+// borrowText is textfile.Plain, made fast for the usual files. The text may share the bytes of raw.
+func borrowText(raw []byte) (text string, ok bool) {
+	switch {
+	case bytes.IndexByte(raw, 0) < 0 && utf8.Valid(raw) && !bytes.HasPrefix(raw, []byte("\ufeff")):
+		return unsafe.String(unsafe.SliceData(raw), len(raw)), true
+	case bytes.Contains(raw[:min(len(raw), 4096)], make([]byte, 7)):
+		return "", false // seven zeros hold a NUL in every encoding
+	}
+	return textfile.Plain(raw)
 }
 
 // readStart opens a file from its own folder, since os.Root opens every folder on the way each time.

@@ -88,6 +88,7 @@ func TestDocumentsOfOddTexts(t *testing.T) {
 		}
 		p.write(strings.Repeat("d/", i%3)+strings.Repeat("f", 1+i)+".go", text.String())
 	}
+	p.write("bom.go", "\ufefffunc Marked() {}", "wide.txt", "\xff\xfea\x00b\x00", "latin.txt", "gr\xf6\xdfe", "late.txt", strings.Repeat("text ", 2000)+"\x00")
 	p.write("often.go", strings.Repeat("var same sameThing\n", 2000))
 	for _, maxTerms := range []int{1, 40, 1 << 14} {
 		checkDocuments(t, filesAt(t, p.dir, p.git), maxTerms)
