@@ -18,7 +18,7 @@ func (l *Language) Names(text string) iter.Seq[string] {
 		if !ok {
 			decls, _ = l.parse(text, false, *buffer)
 		}
-		if cap(decls) > cap(*buffer) {
+		if cap(decls) > cap(*buffer) && cap(decls) <= 1<<13 {
 			*buffer = decls
 		}
 		for i := range decls {

@@ -2,8 +2,10 @@ package outline
 
 import (
 	"flag"
+	"fmt"
 	"go/build"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +38,29 @@ func TestNamesWhereABodyCannotBeSkipped(t *testing.T) {
 		{"A.java", "record A(int a) { void f() { } }\nenum B() { C; void g() {} }"},
 	} {
 		checkNames(t, For(c[0], ""), c[1])
+	}
+}
+
+func TestNamesOfNonsense(t *testing.T) {
+	pieces := strings.Fields(`{ } ( ) [ ] = ; ; , a FOO struct enum class interface func type var typedef operator int @ # . : < > " ' /* */ // \ 1 ` + "`")
+	pieces = append(pieces, "\n", "\n", "\n\t", "\n#if 0\n", "\n#if A\n", "\n#else\n", "\n#endif\n", "\n#define X 1\n")
+	random := rand.New(rand.NewPCG(25, 2))
+	var nonsense func(depth int) string
+	nonsense = func(depth int) (text string) {
+		for range random.IntN(8) {
+			if depth > 0 && random.IntN(3) == 0 {
+				text += fmt.Sprintf([]string{"{%s}", "(%s)", "(){%s}"}[random.IntN(3)], nonsense(depth-1))
+			} else {
+				text += pieces[random.IntN(len(pieces))] + " "[:random.IntN(2)]
+			}
+		}
+		return text
+	}
+	for range 3000 {
+		text := nonsense(3)
+		for _, name := range []string{"a.go", "a.c", "A.java"} {
+			checkNames(t, For(name, ""), text)
+		}
 	}
 }
 

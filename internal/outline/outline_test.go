@@ -66,6 +66,7 @@ func TestSamples(t *testing.T) {
 			// A file that is being written can end anywhere.
 			for end := range len(text) {
 				checkShape(t, language, text[:end])
+				checkNames(t, language, text[:end])
 			}
 		}
 		if *update {
@@ -85,7 +86,6 @@ func checkShape(t *testing.T, language *Language, text string) {
 		}
 		previous = d
 	}
-	checkNames(t, language, text)
 }
 
 // Pieces of every sample are shuffled and read as every language.
@@ -117,6 +117,11 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, n uint8, text string) {
 		which := lang.Go + lang.Syntax(n)%lang.Markdown
 		checkShape(t, languageOf(which), text)
+		for name := range languageOf(which).Names(text) {
+			if len(name) > 2*maxSignature {
+				t.Errorf("a name has %d bytes", len(name))
+			}
+		}
 	})
 }
 
