@@ -27,9 +27,11 @@ func plainCount(name, text string, maxTerms int) (d document) {
 	}
 	for _, decl := range outline.For(name, text).Parse(text) {
 		d.decls++
-		termsOf(decl.Name, func(t term, _ form) { inNames[t], inText[t] = min(inNames[t]+1, 3), inText[t] })
+		termsOf(decl.Name, func(t term, _ form) { inNames[t] = min(inNames[t]+1, 3) })
 	}
-	d.terms = slices.Collect(maps.Keys(inText))
+	all := maps.Clone(inText)
+	maps.Copy(all, inNames)
+	d.terms = slices.Collect(maps.Keys(all))
 	if len(d.terms) > maxTerms {
 		slices.SortFunc(d.terms, func(a, b term) int { return cmp.Or(inNames[b]-inNames[a], inText[b]-inText[a], cmp.Compare(a, b)) })
 		d.terms = d.terms[:maxTerms]
