@@ -163,11 +163,8 @@ func (c *Cache) report(err error) {
 }
 
 // tidy removes the files that are too old or too many, and those that a killed process left unfinished.
-func (c *Cache) tidy() error {
-	entries, err := os.ReadDir(c.Dir)
-	if err != nil {
-		return unlessGone(err)
-	}
+func (c *Cache) tidy() (err error) {
+	entries, _ := os.ReadDir(c.Dir) // usually there is no such folder, and a save reports one that is unusable
 	var files []fs.FileInfo
 	for _, entry := range entries {
 		info, err := entry.Info() // it fails for what another process has just removed
