@@ -10,7 +10,9 @@ import (
 
 // cmd follows a run of cmd.exe from another shell. Git Bash writes its switches as //c.
 func (j *judge) cmd(args []string, stdin string) string {
-	at := slices.IndexFunc(args, func(arg string) bool { return words.OneOf(strings.ToLower(arg), "/c", "//c", "/k", "//k") })
+	at := slices.IndexFunc(args, func(arg string) bool {
+		return arg != "" && arg[0] == '/' && words.HasSuffix(strings.ToLower(arg), "/c", "/k")
+	})
 	if at < 0 {
 		return j.scriptIn(cmdExe, stdin, "")
 	}
@@ -25,6 +27,9 @@ func (j *judge) cmd(args []string, stdin string) string {
 
 // cmdStatement judges cmd's own commands, and passes on any other program.
 func (j *judge) cmdStatement(argv []string, stdin string) string {
+	if j.changeDirByName(argv[0]) {
+		return ""
+	}
 	// A switch needs no space before it, as in rd/s/q.
 	name, joined, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(argv[0], "@")), "/")
 	switches, operands := strings.Split(joined, "/"), []string(nil)
@@ -36,9 +41,18 @@ func (j *judge) cmdStatement(argv []string, stdin string) string {
 		}
 	}
 	switch name {
-	case "rd", "rmdir", "del", "erase":
-		for _, operand := range operands {
-			j.removeOnWindows(operand, slices.Contains(switches, "s"))
+	case "rd", "rmdir":
+		for _, folder := range splitEach(operands, ";") {
+			j.removeOnWindows(folder, slices.Contains(switches, "s"), filter{})
+		}
+	case "del", "erase":
+		for _, file := range splitEach(operands, ";") {
+			// It deletes what dir would list, which of a folder is the files in it.
+			j.removeListed(listing{name: file, deep: slices.Contains(switches, "s")}, false)
+		}
+	case "copy", "move", "xcopy":
+		if last := len(operands) - 1; last > 0 {
+			j.copyOver(operands[:last], operands[last])
 		}
 	case "cd", "chdir", "pushd":
 		if len(operands) > 0 {
@@ -47,8 +61,10 @@ func (j *judge) cmdStatement(argv []string, stdin string) string {
 	case "set":
 		variable, value, _ := strings.Cut(strings.Join(operands, " "), "=")
 		j.set(windowsName(variable), value)
-	case "call", "start":
+	case "call", "else", "do":
 		j.cmdFrom(argv, 1)
+	case "start":
+		j.cmdFrom(argv, 1+startOptions(argv[1:]))
 	case "if":
 		j.cmdFrom(argv, 1+conditionLength(argv[1:]))
 	default:
@@ -78,4 +94,16 @@ func conditionLength(args []string) int {
 		return n + 1
 	}
 	return n + 3
+}
+
+// startOptions counts the words that start takes before its program: a title, and switches.
+func startOptions(args []string) int {
+	n := 0
+	if title := item(args, 0); strings.Contains(title, " ") && !paths.HasDrive(title) {
+		n++
+	}
+	for strings.HasPrefix(item(args, n), "/") {
+		n++
+	}
+	return n
 }

@@ -116,8 +116,10 @@ type judge struct {
 
 	fuel, depth int
 
-	windows bool
-	dialect dialect // of the text that is being followed
+	windows  bool
+	dialect  dialect            // of the text that is being followed
+	filter   filter             // of the deletion that is being judged
+	listings map[string]listing // what Get-ChildItem has listed, by the line that stands for it
 
 	dir       string
 	vars      map[string][]string

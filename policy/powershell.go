@@ -4,64 +4,34 @@ import (
 	"encoding/base64"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/words"
 )
-
-// cmdlet is the arguments of a cmdlet. Its operands include the values of -Path and -LiteralPath.
-type cmdlet struct {
-	parameters []string // in lower case, without the dash
-	operands   []string
-}
-
-func parseCmdlet(args []string) (c cmdlet) {
-	for i := 0; i < len(args); i++ {
-		if !isFlag(args[i]) {
-			c.operands = append(c.operands, args[i])
-			continue
-		}
-		name, value, hasValue := strings.Cut(strings.ToLower(args[i][1:]), ":")
-		if value != "false" {
-			c.parameters = append(c.parameters, name)
-		}
-		if !hasValue && words.OneOf(name, "erroraction", "ea", "warningaction", "encoding", "value") {
-			i++
-		}
-	}
-	return c
-}
-
-// has reports a parameter, which may be cut to its first few letters.
-func (c cmdlet) has(name string, shortest int) bool {
-	return slices.ContainsFunc(c.parameters, func(given string) bool { return len(given) >= shortest && strings.HasPrefix(name, given) })
-}
-
-// narrows reports whether only some of what the operands name is meant.
-func (c cmdlet) narrows() bool {
-	return c.has("include", 2) || c.has("exclude", 2) || c.has("filter", 2)
-}
 
 // powerShell follows a run of PowerShell from another shell.
 func (j *judge) powerShell(args []string, stdin string) string {
 	for i := 0; i < len(args); i++ {
-		flag := cmdlet{parameters: []string{strings.ToLower(strings.TrimLeft(args[i], "-/"))}}
+		f := flag{name: "-" + strings.ToLower(strings.TrimLeft(args[i], "-/"))}
 		switch {
 		case !words.HasPrefix(args[i], "-", "/"):
 			return j.scriptIn(powerShell, strings.Join(args[i:], " "), stdin)
-		case flag.has("command", 1) && item(args, i+1) != "-":
+		case f.is("-c[ommand]") && item(args, i+1) != "-":
 			return j.scriptIn(powerShell, strings.Join(args[i+1:], " "), stdin)
-		case flag.has("file", 1):
+		case f.is("-f[ile]"):
 			return j.scriptIn(powerShell, j.content(item(args, i+1), stdin), "")
-		case flag.has("encodedcommand", 1), flag.has("ec", 2):
+		case f.is("-e[ncodedcommand] -ec"):
 			// PowerShell runs nothing that does not decode.
 			data, _ := base64.StdEncoding.DecodeString(item(args, i+1))
 			text, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
 			return j.scriptIn(powerShell, string(text), stdin)
-		case flag.has("executionpolicy", 2), flag.has("ep", 2), flag.has("windowstyle", 1), flag.has("outputformat", 1), flag.has("inputformat", 3):
+		case f.is("-wo[rkingdirectory] -wd"):
+			i++
+			j.dir = j.reach(item(args, i))
+		case f.is("-ex[ecutionpolicy] -ep -w[indowstyle] -o[utputformat] -inp[utformat] -v[ersion]"):
 			i++
 		}
 	}
@@ -70,68 +40,130 @@ func (j *judge) powerShell(args []string, stdin string) string {
 
 // powerShellStatement judges the cmdlets that the rules follow, under their aliases too, and passes on any other program.
 func (j *judge) powerShellStatement(argv []string, stdin string) string {
-	if !j.spend(stepFuel*len(argv)) || !j.enter() {
+	if len(argv) == 0 || !j.spend(stepFuel*len(argv)) || j.changeDirByName(argv[0]) || !j.enter() {
 		return ""
 	}
 	defer j.leave()
-	args := slices.Clone(argv[1:])
-	for i, arg := range args {
-		if arg == "~" || words.HasPrefix(arg, "~/", `~\`) {
-			args[i] = j.Home + arg[1:]
-		}
-	}
+	args := j.withHome(argv[1:])
 	c := parseCmdlet(args)
-	switch strings.ToLower(argv[0]) {
-	case "=":
-		value := unknown
-		if len(args) == 2 {
-			value = args[1]
-		}
-		j.set(windowsName(item(args, 0)), value)
-		if len(args) > 2 {
-			j.powerShellStatement(args[1:], "")
-		}
+	names, others := c.bind(pathParameters)
+	switch cmdlet := strings.TrimPrefix(strings.ToLower(argv[0]), `microsoft.powershell.management\`); cmdlet {
+	case "return":
+		return j.powerShellStatement(args, stdin)
 	case "remove-item", "ri", "rm", "rmdir", "rd", "del", "erase":
 		j.removeItem(c, stdin)
 	case "get-childitem", "gci", "ls", "dir":
-		if c.narrows() || len(c.operands) > 1 {
+		return j.childItems(c)
+	case "get-item", "gi", "resolve-path", "rvpa", "convert-path":
+		if len(c.filter().include)+len(c.filter().exclude) > 0 {
 			return unknownLine
 		}
-		return path.Join(j.slashed(item(append(c.operands, "."), 0)), "*") + "\n"
-	case "get-item", "gi", "write-output":
-		return strings.Join(c.operands, "\n") + "\n"
-	case "set-location", "sl", "chdir":
-		j.changeDir("cd", c.operands)
-	case "push-location":
-		j.changeDir("pushd", c.operands)
+		return strings.Join(names, "\n") + "\n"
+	case "write-output", "write", "echo":
+		return strings.Join(splitEach(c.operands, listSeparator), "\n") + "\n"
+	case "join-path":
+		return strings.Join(slices.Concat(names, others.operands), "/") + "\n"
+	case "get-location", "gl":
+		return j.abs(".") + "\n"
+	case "set-location", "sl", "cd", "chdir":
+		j.changeDir("cd", names)
+	case "push-location", "pushd":
+		j.changeDir("pushd", names)
 	case "pop-location":
 		j.changeDir("popd", nil)
 	case "invoke-expression", "iex":
 		return j.scriptIn(powerShell, item(append(c.operands, stdin), 0), "")
-	case "set-content", "clear-content", "clc", "out-file":
-		if !c.has("append", 1) {
-			j.destroy(item(c.operands, 0), false)
-		}
+	case "start-process", "saps", "start":
+		programArguments, _ := others.bind(programArgs)
+		j.run(slices.Concat(names, splitEach(programArguments, " ")), "")
 	default:
-		if len(args) == 0 && strings.Contains(argv[0], " ") && !paths.HasDrive(argv[0]) {
-			return argv[0] + "\n" // a string, which a pipe may feed to a program
+		if !j.overwritingCmdlet(cmdlet, c) {
+			return j.run(splitEach(slices.Concat(argv[:1], args), listSeparator), stdin)
 		}
-		return j.run(append(argv[:1:1], args...), stdin)
 	}
 	return ""
 }
 
-func (j *judge) removeItem(c cmdlet, stdin string) {
-	if c.has("whatif", 2) || c.narrows() {
+// withHome returns the arguments with the home in place of a ~ that starts one.
+func (j *judge) withHome(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		items := strings.Split(arg, listSeparator)
+		for k, name := range items {
+			if name == "~" || words.HasPrefix(name, "~/", `~\`) {
+				items[k] = j.Home + name[1:]
+			}
+		}
+		args[i] = strings.Join(items, listSeparator)
+	}
+	return args
+}
+
+// overwritingCmdlet judges the cmdlets that replace a file, and is false for any other name.
+func (j *judge) overwritingCmdlet(cmdlet string, c options) bool {
+	names, others := c.bind(pathParameters)
+	switch cmdlet {
+	case "set-content", "sc", "clear-content", "clc", "out-file", "tee-object", "new-item", "ni":
+		// New-Item leaves a folder as it is, and replaces a file only if forced.
+		isFolder := strings.HasPrefix(strings.ToLower(item(c.values("-it[emtype] -type"), 0)), "d")
+		keeps := words.OneOf(cmdlet, "new-item", "ni") && (isFolder || !c.has("-fo[rce]"))
+		if !keeps && !c.has(whatIf+" -a[ppend] -st[ream]") {
+			for _, name := range names {
+				j.destroy(name, false)
+			}
+		}
+	case "copy-item", "cpi", "copy", "cp", "move-item", "mi", "move", "mv":
+		// Where cp and mv are the programs of those names, they take several sources.
+		all := splitEach(slices.Concat(names, others.operands, c.values(destination)), listSeparator)
+		if last := len(all) - 1; last > 0 && !c.has(whatIf) {
+			j.overwrite(all[last])
+			j.copyOver(all[:last], all[last])
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// childItems follows Get-ChildItem. It prints a stand-in for each listing, by which Remove-Item finds it again.
+func (j *judge) childItems(c options) string {
+	names, others := c.bind(pathParameters)
+	if c.has("-at[tributes] -n[ame]") {
+		return unknownLine
+	}
+	if len(names) == 0 {
+		names = []string{"."}
+	}
+	l := listing{filter: c.filter(), deep: c.has(recurse + " -s -dep[th]"), filesOnly: c.has("-file -af")}
+	l.filter.include = append(l.filter.include, others.operands...)
+	var out strings.Builder
+	for _, name := range names {
+		l.name = j.abs(name)
+		standIn := path.Join(l.name, unknown+strconv.Itoa(len(j.listings)))
+		put(&j.listings, standIn, l)
+		out.WriteString(standIn + "\n")
+	}
+	return out.String()
+}
+
+func (j *judge) removeItem(c options, stdin string) {
+	if c.has(whatIf + " -st[ream]") {
 		return
 	}
-	names := c.operands
+	names := splitEach(slices.Concat(c.values(pathParameters), c.operands), listSeparator)
 	if len(names) == 0 && j.spend(len(stdin)) {
-		names = strings.Split(strings.TrimSpace(stdin), "\n")
+		names = splitEach([]string{stdin}, "\n")
 	}
-	// Where rm is the program of that name, -rf works too.
-	recursive := c.has("recurse", 1) || c.has("rf", 2) || c.has("fr", 2)
+	// Where rm is the program of that name, its own flags work too.
+	recursive := c.has(recurse + " -rf[v] -fr[v] --r[ecursive]")
+	f := c.filter()
 	for _, name := range names {
-		j.removeOnWindows(name, recursive)
+		if l, isListing := j.listings[name]; isListing {
+			l.filter = filter{include: slices.Concat(l.filter.include, f.include), exclude: slices.Concat(l.filter.exclude, f.exclude)}
+			j.spend(len(l.filter.include) + len(l.filter.exclude))
+			j.removeListed(l, recursive)
+		} else {
+			j.removeOnWindows(name, recursive, f)
+		}
 	}
 }

@@ -101,6 +101,8 @@ func (j *judge) dropQuery(program string, args []string, stdin string) string {
 		for _, name := range o.values(files) {
 			queries = append(queries, j.content(name, stdin))
 		}
+	case "invoke-sqlcmd":
+		queries = parseCmdlet(args).operands
 	case "sqlite3", "sqlite", "duckdb":
 		o := parseOptions(args, "-cmd -c -s -init -separator -nullvalue")
 		if file := item(o.operands, 0); file == "" || file == ":memory:" || slices.Contains(args, "-readonly") || j.isScratch(j.abs(file)) {

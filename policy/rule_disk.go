@@ -105,15 +105,16 @@ func (j *judge) remove(name string, recursive bool) {
 		for words.OneOf(path.Base(emptied), "*", "**", ".*", ".[!.]*", ".[^.]*", ".??*") {
 			emptied = path.Dir(emptied)
 		}
-		if covers(emptied, j.Home) || (slices.Contains(systemFolders, emptied) || isWindowsFolder(emptied)) && !paths.SlashContains(j.Top, emptied) {
+		isSystem := (slices.Contains(systemFolders, emptied) || isWindowsFolder(emptied)) && !paths.SlashContains(j.Top, emptied)
+		if (j.covers(emptied, j.Home) || isSystem) && !j.filter.picksFew() {
 			j.deny(ruleDisk, "deleting "+brief(target)+" wipes the system or the home folder", byName)
 		}
-		if covers(target, path.Join(j.Top, ".git")) {
+		if j.covers(target, path.Join(j.Top, ".git")) {
 			j.deny(ruleHistory, "deleting "+brief(target)+" takes the workspace's Git history with it", byName+" Leave .git in place.")
 		}
 	}
 	repository, inside, ok := strings.Cut(target+"/", "/.git/")
-	if ok && holdsHistory(strings.TrimSuffix(inside, "/"), recursive) && !j.isDisposable(repository) {
+	if ok && !j.filter.picksFew() && holdsHistory(strings.TrimSuffix(inside, "/"), recursive) && !j.isDisposable(repository) {
 		j.deny(ruleHistory, "deleting "+brief(target)+" destroys Git history", keepHistory)
 	}
 	j.destroy(name, recursive)
@@ -143,30 +144,8 @@ func (j *judge) isDisposable(repository string) bool {
 
 // isScratch reports whether a path is in a temporary folder and apart from the workspace.
 func (j *judge) isScratch(name string) bool {
-	if j.windows && strings.HasPrefix(name, j.windowsTemp()+"/") {
+	if j.windows && strings.HasPrefix(name, j.Home+windowsTemp+"/") {
 		return !paths.SlashContains(j.Top, name)
 	}
 	return words.HasPrefix(name, "/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/") && !paths.SlashContains(j.Top, name) && !paths.SlashContains(j.Home, name)
-}
-
-// covers reports whether an absolute path or glob names name or a folder above it.
-func covers(pattern, name string) bool {
-	if paths.SlashContains(pattern, name) {
-		return true
-	}
-	if !isGlob(pattern) {
-		return false
-	}
-	names := strings.Split(name, "/")
-	for i, part := range strings.Split(pattern, "/") {
-		if i >= len(names) {
-			return false
-		}
-		// A shell's wildcard passes over names that start with a dot.
-		hidden := strings.HasPrefix(names[i], ".") && !strings.HasPrefix(part, ".")
-		if ok, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), names[i]); part != names[i] && (!ok || hidden) {
-			return false
-		}
-	}
-	return true
 }

@@ -40,6 +40,8 @@ func publisherOf(program string) publisher {
 		return publisher{phrases: "trunk push,trunk delete,repo push"}
 	case "dotnet", "nuget":
 		return publisher{phrases: "nuget push,nuget delete,push"}
+	case "publish-module", "publish-script", "publish-psresource":
+		return publisher{phrases: " ", valued: "-WhatIf -whatif", dry: "-WhatIf -whatif"}
 	case "dart", "flutter":
 		return publisher{phrases: "pub publish", dry: "-n"}
 	case "mix":

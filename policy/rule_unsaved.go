@@ -31,7 +31,7 @@ func (j *judge) destroySome(name string, goes func(target, other string) bool) {
 	if strings.Contains(target, unknown) || !j.spend(stepFuel) {
 		return
 	}
-	if what := j.Unsaved(target, func(other string) bool { return covers(target, other) && goes(target, other) }); what != "" {
+	if what := j.Unsaved(target, func(other string) bool { return j.covers(target, other) && goes(target, other) }); what != "" {
 		j.deny(ruleUnsaved, "it would destroy "+what+", which undo cannot bring back", "Leave that in place, or move it aside with mv.")
 	}
 }
@@ -53,11 +53,19 @@ func (j *judge) unsaved(program string, args []string) {
 		if last < 1 || o.has("-n --no-clobber -t --target-directory") {
 			return
 		}
-		j.destroy(o.operands[last], false)
-		for _, source := range o.operands[:last] {
-			if !isGlob(source) {
-				j.destroy(path.Join(o.operands[last], path.Base(source)), false)
-			}
+		j.copyOver(o.operands[:last], o.operands[last])
+	}
+}
+
+// copyOver judges a copy or a move to a destination, which may be a file or a folder.
+func (j *judge) copyOver(sources []string, destination string) {
+	if destination == "" {
+		return
+	}
+	j.destroy(destination, false)
+	for _, source := range sources {
+		if !isGlob(source) {
+			j.destroy(path.Join(j.slashed(destination), path.Base(j.slashed(source))), false)
 		}
 	}
 }

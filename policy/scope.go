@@ -58,7 +58,7 @@ func (j *judge) lookup(name string) []string {
 	if n, err := strconv.Atoi(name); err == nil && n > 0 && j.vars["@"] != nil {
 		return []string{item(j.vars["@"], n-1)}
 	}
-	if j.windows {
+	if j.windows || j.dialect != posix {
 		return []string{j.windowsVariable(name)}
 	}
 	return []string{unknown}

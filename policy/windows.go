@@ -45,34 +45,46 @@ func isWindowsFolder(abs string) bool {
 
 // windowsVariable returns the usual value of one of the variables that Windows sets, or unknown.
 func (j *judge) windowsVariable(name string) string {
-	drive := paths.RootedVolume(j.Home)
-	switch strings.ToUpper(name) {
+	home := j.Home
+	if !j.windows {
+		home = "C:/Users/~" // a stand-in, for a program of Windows that is run from WSL
+	}
+	rooted := paths.Rooted(home)
+	volume := paths.RootedVolume(rooted)
+	drive := strings.TrimPrefix(volume, "/")
+	switch name = strings.ToUpper(name); name {
 	case "USERPROFILE":
-		return j.Home
+		return home
+	case "USERNAME", "USER":
+		return path.Base(home)
 	case "HOMEDRIVE", "SYSTEMDRIVE":
-		return strings.TrimPrefix(drive, "/")
+		return drive
 	case "HOMEPATH":
-		return strings.ReplaceAll(j.Home[len(drive):], "/", `\`)
+		return strings.ReplaceAll(rooted[len(volume):], "/", `\`)
 	case "SYSTEMROOT", "WINDIR":
 		return drive + "/Windows"
-	case "PROGRAMFILES", "PROGRAMDATA":
-		return drive + "/" + strings.Replace(strings.ToLower(name), "files", " files", 1)
+	case "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA":
+		return drive + "/" + strings.NewReplacer("files", " files", "(", " (").Replace(strings.ToLower(name))
 	case "TEMP", "TMP":
-		return j.windowsTemp()
+		return home + windowsTemp
 	}
 	return unknown
 }
 
-func (j *judge) windowsTemp() string { return j.Home + "/AppData/Local/Temp" }
+// windowsTemp is the temporary folder, below the home.
+const windowsTemp = "/AppData/Local/Temp"
 
 // windowsDisks judges the programs and cmdlets that erase a disk.
 func (j *judge) windowsDisks(program string, args []string, stdin string) {
 	erases := false
 	switch program {
 	case "format", "format.com":
-		erases = slices.ContainsFunc(args, func(arg string) bool { return paths.HasDrive(arg) && len(arg) <= len(`C:\`) })
+		erases = slices.ContainsFunc(args, func(arg string) bool {
+			drive, _, _ := strings.Cut(arg, "/") // a switch needs no space before it
+			return isDrive(strings.TrimSuffix(drive, `\`))
+		})
 	case "format-volume", "clear-disk", "remove-partition":
-		erases = !parseCmdlet(args).has("whatif", 2)
+		erases = !parseCmdlet(args).has(whatIf)
 	case "diskpart":
 		for line := range strings.Lines(strings.ToLower(stdin)) {
 			erases = erases || words.OneOf(item(strings.Fields(line), 0), "clean", "format", "delete")
@@ -83,15 +95,17 @@ func (j *judge) windowsDisks(program string, args []string, stdin string) {
 	}
 }
 
-// removeOnWindows is remove for PowerShell and cmd, whose wildcards also match names that start with a dot.
-func (j *judge) removeOnWindows(name string, recursive bool) {
-	name = j.slashed(name)
-	dir, base := path.Split(name)
-	if base == "*.*" {
-		name, base = dir+"*", "*"
+func isDrive(name string) bool { return len(name) == len("C:") && paths.HasDrive(name) }
+
+// changeDirByName follows the changes of folder that are one word in PowerShell and cmd: D:, cd.. and cd\src.
+func (j *judge) changeDirByName(word string) bool {
+	switch {
+	case isDrive(word) && !paths.SlashContains(path.Clean(j.slashed(word)), j.abs(".")):
+		j.changeDir("cd", []string{word})
+	case words.HasPrefix(strings.ToLower(word), "cd..", `cd\`):
+		j.changeDir("cd", []string{word[len("cd"):]})
+	default:
+		return false
 	}
-	j.remove(name, recursive)
-	if base == "*" {
-		j.remove(dir+".*", recursive)
-	}
+	return true
 }

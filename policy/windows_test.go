@@ -53,6 +53,20 @@ func TestJudgeOnAShare(t *testing.T) {
 	}
 }
 
+// No sandbox holds a program of Windows that is run from WSL.
+func TestJudgeOnWindowsProgramsInWSL(t *testing.T) {
+	for text, want := range map[string]string{
+		`cmd.exe /c rd /s /q %USERPROFILE%`:                    ruleDisk,
+		`cmd.exe /c rd /s /q '%SystemDrive%\'`:                 ruleDisk,
+		`powershell.exe -c 'rm -r $env:USERPROFILE'`:           ruleDisk,
+		`powershell.exe -c 'rm -r $env:USERPROFILE\app\build'`: "allowed",
+	} {
+		if got := ruleOf(Judge(Command{Text: text, Top: "/home/me/app", Home: "/home/me"}, nil)); got != want {
+			t.Errorf("%q: %s, want %s", text, got, want)
+		}
+	}
+}
+
 func FuzzJudgeOnWindows(f *testing.F) {
 	for _, lines := range samplesIn(f, "testdata/windows.txt") {
 		for _, line := range lines {
@@ -61,6 +75,8 @@ func FuzzJudgeOnWindows(f *testing.F) {
 		}
 	}
 	f.Add("ps> " + strings.Repeat("'=' a ", 5000))
+	f.Add("ps> " + strings.Repeat(`"$(`, 5000))
+	f.Add("cmd> " + strings.Repeat("(", 5000))
 	f.Add("ps> $a='iex $a'; iex $a")
 	f.Fuzz(func(t *testing.T, line string) {
 		if v := Judge(onWindows(line), nil); v != nil && (v.Reason == "" || v.Instead == "") {
