@@ -196,8 +196,11 @@ func (r *request) filter(globs []string) (*search.Filter, error) {
 func (r *request) globFromRoot(given string) (glob string, wasAbsolute bool) {
 	system, root := paths.Here(), filepath.ToSlash(r.ws.Root)
 	abs := system.Glob(system.Path(given))
-	if len(abs) > len(root) && abs[len(root)] == '/' && filepath.IsAbs(abs) && paths.SameFile(abs[:len(root)], root) {
-		return abs[len(root):], true
+	// Another Unicode form has another length, so the parts are counted.
+	depth := strings.Count(root, "/") + 1
+	parts := strings.SplitN(abs, "/", depth+1)
+	if len(parts) > depth && filepath.IsAbs(abs) && paths.SameFile(strings.Join(parts[:depth], "/"), root) {
+		return "/" + parts[depth], true
 	}
 	return system.Glob(given), false
 }

@@ -70,7 +70,20 @@ func TestGuardsHoldInEverySpelling(t *testing.T) {
 
 	server.call("open_workspace", args{"path": "../PROJECT"})
 	server.call("edit", args{"path": "readme.MD", "oldText": "person", "newText": "agent"})
-	if text := h.sh("agentic undo; cat README.md"); !strings.HasSuffix(text, "the person's\n") {
+	if text := h.sh("cd ../Project; agentic undo; cat README.md"); !strings.HasSuffix(text, "the person's\n") {
 		t.Errorf("one folder has two histories: %s", text)
 	}
+}
+
+func TestAGlobMayStartWithTheRootInAnySpelling(t *testing.T) {
+	t.Parallel()
+	disk := foldfs.Mount(t)
+	h := newHome(t)
+	h.project = disk + "/caf\u00e9"
+	h.write("a.txt", "one\n")
+	server := h.start("AGENTIC_TOOLS=+glob,+grep")
+	server.call("open_workspace", args{"path": "."})
+	glob := disk + "/CAFE\u0301/*.txt"
+	h.requirePart(server.call("glob", args{"pattern": glob}).text, "a.txt")
+	h.requirePart(server.call("grep", args{"pattern": "one", "include": glob}).text, "a.txt")
 }
