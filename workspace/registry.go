@@ -77,8 +77,13 @@ func NewRegistry(cfg config.Config, db *state.DB, log *slog.Logger, environ func
 		})},
 		home: realPath(cfg.Home), stateDir: realPath(cfg.StateDir), configDir: realPath(cfg.ConfigDir), worktreeRoot: realPath(cfg.WorktreeRoot),
 	}
+	// The sandbox goes by the names that folders list. It follows the links itself.
+	listedHome := cfg.Home
+	if filepath.IsAbs(listedHome) {
+		listedHome = paths.Spell("", listedHome)
+	}
 	r.sandbox = sandbox.New(sandbox.Options{
-		Off: cfg.Sandbox == config.SandboxOff, Home: cfg.Home, Environ: r.git.Environ, Login: environ,
+		Off: cfg.Sandbox == config.SandboxOff, Home: listedHome, Environ: r.git.Environ, Login: environ,
 		Hidden: []string{r.stateDir, r.configDir}, Write: cfg.SandboxWrite, Reveal: cfg.SandboxRead, Network: cfg.SandboxNetwork,
 	})
 	if environ != nil {

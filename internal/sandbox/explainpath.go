@@ -17,7 +17,11 @@ func (b *boundary) explainPath(seen *diskCache, named, doing string) cause {
 	if targets == nil {
 		return cause{}
 	}
-	path, existing := targets[0], targets[0]
+	path := targets[0]
+	if listed := paths.Spell("", path); b.level(listed) == hidden {
+		path = listed
+	}
+	existing := path
 	for existing != separator && seen.stat(existing) == nil {
 		existing = filepath.Dir(existing)
 	}

@@ -3,6 +3,8 @@ package scenario
 import (
 	"strings"
 	"testing"
+
+	"github.com/agentic/agentic/internal/foldfs"
 )
 
 // confined opens the project, and skips the test on a kernel without Landlock.
@@ -83,4 +85,22 @@ func TestTheSelfTestSeesTheSandboxWork(t *testing.T) {
 		t.Skip("this kernel has no Landlock")
 	}
 	mentions(t, h.sh("agentic doctor --self-test"), "sandbox: Landlock", "passed   denied write")
+}
+
+func TestTheSandboxHidesSecretsInEverySpelling(t *testing.T) {
+	t.Parallel()
+	for name, mount := range map[string]func(testing.TB) string{"APFS": foldfs.Mount, "exFAT": foldfs.MountExFAT} {
+		t.Run(name, func(t *testing.T) {
+			disk := mount(t)
+			h := newHome(t)
+			h.sh("mkdir -p " + disk + "/Me/.aws; echo dummy-key >" + disk + "/Me/.aws/credentials")
+			server := confined(t, h, "checkout", "HOME="+disk+"/ME", "AGENTIC_STATE_DIR="+h.path("~/state"), "AGENTIC_CONFIG_DIR="+h.path("~/config"))
+			for _, path := range []string{"~/.aws/credentials", disk + "/Me/.aws/credentials", "~/.AWS/credentials"} {
+				r, err := server.try(t.Context(), "bash", args{"command": "cat " + path})
+				if err != nil || strings.Contains(r.text, "dummy-key") || !strings.Contains(r.text, "The sandbox hides") {
+					t.Errorf("reading %s gave %v, %v", path, r.text, err)
+				}
+			}
+		})
+	}
 }
