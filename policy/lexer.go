@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/agentic/agentic/internal/words"
@@ -227,7 +228,7 @@ func (l *lexer) word() string {
 		case c == escape && (quote == 0 || isPowerShell):
 			taken, text = l.escaped()
 		case isPowerShell && (strings.HasPrefix(l.rest, "$(") || len(l.rest) == start && words.HasPrefix(l.rest, "(", "@(")):
-			taken, text = 0, asList(l.group())
+			taken, text = 0, cmp.Or(asList(l.group()), unknown)
 		case c == sigil:
 			taken, text = l.variableAt()
 		case quote != 0 && (isPowerShell || c != '\n'): // a quote of cmd ends with its line
