@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -98,6 +99,9 @@ func (s System) wslPath(name string) string {
 	}
 	for _, host := range [...]string{"wsl.localhost", "wsl$"} {
 		share := "//" + host + "/" + s.Distribution + "/"
+		if strings.EqualFold(slashed+"/", share) {
+			return "/"
+		}
 		if len(slashed) >= len(share) && strings.EqualFold(slashed[:len(share)], share) {
 			return slashed[len(share)-1:]
 		}
@@ -125,10 +129,12 @@ func (s System) Glob(glob string) string {
 }
 
 // Split cuts a list of paths at its semicolons, as Windows writes them. Elsewhere a name may hold one,
-// so only WSL cuts, and only a list that starts with a drive.
+// so only WSL cuts, and only a list with a Windows path in it.
 func (s System) Split(list string) []string {
-	if s.Windows || s.Distribution != "" && HasDrive(list) {
-		return strings.Split(list, ";")
+	parts := strings.Split(list, ";")
+	isOfWindows := func(part string) bool { return s.wslPath(part) != part }
+	if s.Windows || s.Distribution != "" && slices.ContainsFunc(parts, isOfWindows) {
+		return parts
 	}
 	return []string{list}
 }

@@ -24,7 +24,7 @@ func TestPathsAsTheyAreWritten(t *testing.T) {
 		},
 		onWSL: {
 			`C:\src\a`: "/mnt/c/src/a", "file:///d%3A/a": "/mnt/d/a", `\\wsl.localhost\ubuntu\home\me`: "/home/me", "file://wsl%24/Ubuntu/a": "/a",
-			`\\wsl$\Debian\a`: `\\wsl$\Debian\a`, "/c/src": "/c/src", `a\b`: `a\b`,
+			`\\wsl$\Ubuntu`: "/", `\\wsl$\Debian\a`: `\\wsl$\Debian\a`, "/c/src": "/c/src", `a\b`: `a\b`,
 		},
 	} {
 		for name, want := range wanted {
@@ -47,6 +47,9 @@ func TestSemicolonsSplitOnlyListsOfWindows(t *testing.T) {
 	both := []string{`C:\a`, `D:\b`}
 	if !slices.Equal(onWindows.Split(`C:\a;D:\b`), both) || !slices.Equal(onWSL.Split(`C:\a;D:\b`), both) {
 		t.Error("a list was not split")
+	}
+	if len(onWSL.Split(`/home/me;C:\a`)) != 2 {
+		t.Error("a list that starts with a path of Linux was not split")
 	}
 	if len(onUnix.Split("/a;b")) != 1 || len(onWSL.Split("/a;b")) != 1 {
 		t.Error("a name was split")

@@ -76,7 +76,7 @@ func newBoundaryBuilder(options Options, request Request, seen *diskCache) bound
 	if home := seen.real(options.Home); home != nil {
 		d.home = home[0]
 	}
-	d.hideSecrets(seen.real(options.Reveal...), seen.real(request.Own...))
+	d.hideSecrets(d.listed(options.Reveal...), d.listed(request.Own...))
 	return d
 }
 

@@ -61,11 +61,11 @@ func (d *boundaryBuilder) hideSecrets(reveal, own []string) {
 			d.levels[path] = hidden
 		}
 	}
-	for _, path := range d.seen.real(names...) {
+	for _, path := range d.listed(names...) {
 		hide(path)
 	}
 	for _, pattern := range logins {
-		for _, path := range d.seen.real(d.env.expand(pattern)) {
+		for _, path := range d.listed(d.env.expand(pattern)) {
 			if d.seen.stat(path) != nil && !paths.AnyContains(own, path) {
 				hide(path)
 			}
@@ -81,7 +81,7 @@ func (d *boundaryBuilder) hideSecrets(reveal, own []string) {
 			}
 		}
 	}
-	for _, folder := range d.seen.real(d.env.expand("$HOME/.ssh")) {
+	for _, folder := range d.listed(d.env.expand("$HOME/.ssh")) {
 		d.ssh = folder
 		hide(folder)
 		d.hidePrivateKeys(folder, hide, map[string]bool{})
@@ -97,6 +97,20 @@ func (d *boundaryBuilder) hideSecrets(reveal, own []string) {
 	}
 }
 
+// listed returns real paths as their folders spell them, which is what the kernel's rules go by.
+// A variable or a link may use another case. What lies in Library stays as it is, since to list it could raise a privacy prompt.
+func (d *boundaryBuilder) listed(names ...string) []string {
+	library := d.seen.real(d.env.expand("$MAC_LIBRARY"))
+	targets := d.seen.real(names...)
+	var spellings paths.Spellings
+	for i, path := range targets {
+		if !paths.AnyContains(library, path) {
+			targets[i] = spellings.Spell(d.home, path)
+		}
+	}
+	return targets
+}
+
 // linkedFiles returns the files to which links in dir lead. The folder itself is
 // not watched, since a running browser or server changes its own all the time.
 func (d *boundaryBuilder) linkedFiles(dir string) (files []string) {
@@ -110,7 +124,7 @@ func (d *boundaryBuilder) linkedFiles(dir string) (files []string) {
 		}
 		path := filepath.Join(dir, entry.Name())
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, d.seen.real(path)...)
+			files = append(files, d.listed(path)...)
 		}
 	}
 	return files
@@ -125,7 +139,7 @@ func (d *boundaryBuilder) hidePrivateKeys(dir string, hide func(string), visited
 	}
 	visited[dir] = true
 	for _, entry := range d.seen.list(dir) {
-		for _, path := range d.seen.real(filepath.Join(dir, entry.Name())) {
+		for _, path := range d.listed(filepath.Join(dir, entry.Name())) {
 			switch info := d.seen.stat(path); {
 			case info == nil:
 			case info.IsDir():

@@ -93,9 +93,10 @@ func TestTheSandboxHidesSecretsInEverySpelling(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			disk := mount(t)
 			h := newHome(t)
-			h.sh("mkdir -p " + disk + "/Me/.aws; echo dummy-key >" + disk + "/Me/.aws/credentials")
-			server := confined(t, h, "checkout", "HOME="+disk+"/ME", "AGENTIC_STATE_DIR="+h.path("~/state"), "AGENTIC_CONFIG_DIR="+h.path("~/config"))
-			for _, path := range []string{"~/.aws/credentials", disk + "/Me/.aws/credentials", "~/.AWS/credentials"} {
+			h.sh("cd " + disk + "; mkdir -p Me/.aws Me/.Azure Other/gcloud; echo dummy-key | tee Me/.aws/credentials Me/.Azure/key Other/gcloud/key")
+			server := confined(t, h, "checkout", "HOME="+disk+"/ME", "XDG_CONFIG_HOME="+disk+"/OTHER",
+				"AGENTIC_STATE_DIR="+h.path("~/state"), "AGENTIC_CONFIG_DIR="+h.path("~/config"))
+			for _, path := range []string{"~/.aws/credentials", disk + "/Me/.aws/credentials", "~/.AWS/credentials", "~/.Azure/key", disk + "/Other/gcloud/key"} {
 				r, err := server.try(t.Context(), "bash", args{"command": "cat " + path})
 				if err != nil || strings.Contains(r.text, "dummy-key") || !strings.Contains(r.text, "The sandbox hides") {
 					t.Errorf("reading %s gave %v, %v", path, r.text, err)
