@@ -40,7 +40,7 @@ type Put struct {
 
 // Replace gives a file new content by renaming a temporary file over it, and keeps
 // its mode, owner and extended attributes. It writes in place where a rename is
-// impossible or would split hard links or change the owner. It does not sync.
+// impossible, or would split hard links or lose what cannot be copied. It does not sync.
 // The caller has resolved name's symbolic links and made its parents.
 func Replace(root *os.Root, name string, put Put) error {
 	return inFolder(root, name, cmp.Or(put.Name, name), func(t target) error { return t.replace(put) })
@@ -193,6 +193,11 @@ func (t target) swap(put Put) error {
 }
 
 func (t target) fill(f *os.File, put Put) error {
+	if t.old != nil {
+		if err := copyOwner(f, t); err != nil && !put.Detach {
+			return err
+		}
+	}
 	if _, err := f.Write(put.Content); err != nil {
 		return err
 	}
@@ -202,9 +207,6 @@ func (t target) fill(f *os.File, put Put) error {
 		}
 	}
 	if t.old != nil {
-		if err := copyOwner(f, t.old); err != nil && !put.Detach {
-			return err
-		}
 		copyAttributes(f, t)
 	}
 	if put.SetPerm {

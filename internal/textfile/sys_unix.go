@@ -46,13 +46,13 @@ func lockFolder(dir *os.Root, name string) (unlock func(), err error) {
 
 func hardLinked(t target) bool { return t.old.Sys().(*syscall.Stat_t).Nlink > 1 }
 
-// copyOwner fails with fs.ErrPermission if f cannot be given old's owner and group.
-func copyOwner(f *os.File, old fs.FileInfo) error {
+// copyOwner fails with fs.ErrPermission if f cannot be given the old file's owner and group.
+func copyOwner(f *os.File, t target) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
 	}
-	want, have := old.Sys().(*syscall.Stat_t), info.Sys().(*syscall.Stat_t)
+	want, have := t.old.Sys().(*syscall.Stat_t), info.Sys().(*syscall.Stat_t)
 	if want.Uid == have.Uid && want.Gid == have.Gid {
 		return nil
 	}
