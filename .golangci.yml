@@ -65,7 +65,7 @@ linters:
         # Row 0
         config:
           files:
-            - &row0 "${config-path}/internal/{config,fault,snip,paths,lang,words,redact,private,shallow,inuse}/**"
+            - &row0 "${config-path}/internal/{config,fault,snip,paths,lang,words,redact,private,shallow,inuse,browser}/**"
             - "!$test"
             - "!${config-path}/internal/config/**"
           deny: [{pkg: github.com/agentic/agentic/internal/config, desc: &why import only from lower rows}]
@@ -93,6 +93,9 @@ linters:
         inuse: # exception: private
           files: [*row0, "!$test", "!${config-path}/internal/{inuse,private}/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/inuse, desc: *why}]
+        browser:
+          files: [*row0, "!$test", "!${config-path}/internal/browser/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/browser, desc: *why}]
         shallow:
           files: [*row0, "!$test", "!${config-path}/internal/shallow/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/shallow, desc: *why}]

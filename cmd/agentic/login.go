@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentic/agentic/internal/bridge"
+	"github.com/agentic/agentic/internal/browser"
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gateway"
@@ -36,7 +37,7 @@ Running servers use the sign-in at their next call.`,
 			p.print("%s", visible(link))
 			p.tell("If your browser is on another machine, it ends at a page that does not load. Paste that page's address here.")
 			if !noOpen {
-				openBrowser(link)
+				_ = browser.Open(os.Getenv, link) // the link has been printed
 			}
 		}
 		tools, err := g.Login(ctx, name, person)

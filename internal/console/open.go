@@ -1,15 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strings"
 
+	"github.com/agentic/agentic/internal/browser"
+	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/private"
 )
 
@@ -25,12 +22,5 @@ func (c *Console) Open(code string) error {
 	if err := private.WriteFile(file, []byte(page)); err != nil {
 		return err
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}
-	usual := map[string]string{"darwin": "open", "windows": "explorer"}[runtime.GOOS]
-	command := exec.Command(cmp.Or(cfg.Getenv("BROWSER"), usual, "xdg-open"), address.String())
-	if err := command.Start(); err != nil {
-		return err
-	}
-	go func() { _ = command.Wait() }() // if no page opens, the person has the address and the code
-	return nil
+	return browser.Open(cfg.Getenv, paths.FileURL(file).String())
 }

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/agentic/agentic/internal/paths"
 )
 
 // Position counts lines, and UTF-16 units within one, from 0.
@@ -77,13 +79,7 @@ func clientCapabilities() json.RawMessage {
 	}`)
 }
 
-func toURI(path string) string {
-	path = filepath.ToSlash(path)
-	if !strings.HasPrefix(path, "/") {
-		path = "/" + path // before a drive's letter
-	}
-	return (&url.URL{Scheme: "file", Path: path}).String()
-}
+func toURI(path string) string { return paths.FileURL(path).String() }
 
 // fromURI returns what is not a file's address as it is. No folder contains that.
 func fromURI(uri string) string {

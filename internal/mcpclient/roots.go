@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/agentic/agentic/internal/paths"
 )
 
 const (
@@ -23,17 +23,17 @@ const (
 // sharedRoots are the roots of a connection with a handshake, which has one set for all of its calls.
 // Once a server has asked for them, they change only while no call runs. The client's lock guards them.
 type sharedRoots struct {
-	paths []string
+	folders []string
 	// mixed says that the server first asked while calls with different roots ran, so what it holds is not known.
 	mixed bool
-	// asked is closed once the server has been given these paths.
+	// asked is closed once the server has been given these folders.
 	asked chan struct{}
 	// ready is closed once calls may go ahead.
 	ready chan struct{}
 }
 
-func newSharedRoots(paths []string) *sharedRoots {
-	return &sharedRoots{paths: paths, asked: make(chan struct{}), ready: make(chan struct{})}
+func newSharedRoots(folders []string) *sharedRoots {
+	return &sharedRoots{folders: folders, asked: make(chan struct{}), ready: make(chan struct{})}
 }
 
 func isClosed(signal chan struct{}) bool {
@@ -48,7 +48,7 @@ func isClosed(signal chan struct{}) bool {
 // enter waits until the connection has the call's roots, and counts the call as running until leave.
 func (c *Client) enter(ctx context.Context, call *activeCall) (leave func(), err error) {
 	c.mu.Lock()
-	for c.Offer.Roots && (c.roots.mixed || !slices.Equal(c.roots.paths, call.Roots)) {
+	for c.Offer.Roots && (c.roots.mixed || !slices.Equal(c.roots.folders, call.Roots)) {
 		if len(c.calls) == 0 || !c.asksRoots {
 			c.changeRoots(call.Roots)
 			break
@@ -86,9 +86,9 @@ func (c *Client) enter(ctx context.Context, call *activeCall) (leave func(), err
 }
 
 // changeRoots needs the client's lock. It waits only for a server that asked for the last roots.
-func (c *Client) changeRoots(paths []string) {
+func (c *Client) changeRoots(folders []string) {
 	follows := isClosed(c.roots.asked)
-	roots := newSharedRoots(paths)
+	roots := newSharedRoots(folders)
 	c.roots = roots
 	go func() {
 		defer close(roots.ready)
@@ -105,8 +105,8 @@ func (c *Client) changeRoots(paths []string) {
 }
 
 // runsElsewhere reports a running call with other roots than these. It needs the client's lock.
-func (c *Client) runsElsewhere(paths []string) bool {
-	return slices.ContainsFunc(c.calls, func(call *activeCall) bool { return !slices.Equal(call.Roots, paths) })
+func (c *Client) runsElsewhere(folders []string) bool {
+	return slices.ContainsFunc(c.calls, func(call *activeCall) bool { return !slices.Equal(call.Roots, folders) })
 }
 
 // listRoots returns the answer to roots/list, and a function to call once that is sent. The request came with the
@@ -115,21 +115,21 @@ func (c *Client) listRoots(during *activeCall) (result json.RawMessage, sent fun
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.asksRoots = true
-	if c.runsElsewhere(c.roots.paths) {
+	if c.runsElsewhere(c.roots.folders) {
 		c.roots = newSharedRoots(c.calls[0].Roots)
-		c.roots.mixed = c.runsElsewhere(c.roots.paths)
+		c.roots.mixed = c.runsElsewhere(c.roots.folders)
 		close(c.roots.asked)
 		close(c.roots.ready)
 	}
-	roots, paths := c.roots, c.roots.paths
+	roots, folders := c.roots, c.roots.folders
 	hasLeft := during != nil && during.questions != nil && !slices.Contains(c.calls, during)
 	switch {
 	case during != nil && slices.Contains(c.calls, during):
-		paths = during.Roots
-	case c.runsElsewhere(paths), hasLeft && !slices.Equal(during.Roots, paths):
+		folders = during.Roots
+	case c.runsElsewhere(folders), hasLeft && !slices.Equal(during.Roots, folders):
 		return nil, func() {}, errors.New("no roots were given, since calls from several workspaces overlapped; call the tool again")
 	}
-	return rootsResult(paths), func() {
+	return rootsResult(folders), func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if !isClosed(roots.asked) {
@@ -138,11 +138,10 @@ func (c *Client) listRoots(during *activeCall) (result json.RawMessage, sent fun
 	}, nil
 }
 
-func rootsResult(paths []string) json.RawMessage {
+func rootsResult(folders []string) json.RawMessage {
 	roots := []map[string]string{}
-	for _, path := range paths {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-		roots = append(roots, map[string]string{"uri": uri.String(), "name": filepath.Base(path)})
+	for _, path := range folders {
+		roots = append(roots, map[string]string{"uri": paths.FileURL(path).String(), "name": filepath.Base(path)})
 	}
 	result, _ := json.Marshal(map[string]any{"roots": roots}) // strings always encode
 	return result

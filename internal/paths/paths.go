@@ -5,6 +5,7 @@
 package paths
 
 import (
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -92,4 +93,10 @@ func Tilde(home, name string) string {
 		return filepath.Join("~", name[len(home):])
 	}
 	return name
+}
+
+// FileURL returns the file: address of an absolute path.
+func FileURL(abs string) *url.URL {
+	// A drive's letter has no slash before it.
+	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/")}
 }
