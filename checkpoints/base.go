@@ -59,6 +59,16 @@ func (f *Folder) StartWorktree(ctx context.Context, actor Actor, uncommitted boo
 	})
 }
 
+// bases returns a worktree as it was at its opening, and the base of its next merge.
+func (t *txn) bases(workspace string) (opening, latest mergeBase, err error) {
+	opening, err = t.openingState(workspace)
+	if err != nil {
+		return opening, latest, err
+	}
+	latest, err = t.latestBase(workspace, opening)
+	return opening, latest, err
+}
+
 // openingState returns a worktree as it was at its opening.
 func (t *txn) openingState(workspace string) (opening mergeBase, err error) {
 	mark, err := t.db.Mark(workspace, markBase)

@@ -55,11 +55,7 @@ func (t *txn) keepForSource(workspace string, record state.Checkpoint, named []s
 	if err != nil {
 		return objects.Hash{}, err
 	}
-	opening, err := t.openingState(workspace)
-	if err != nil {
-		return objects.Hash{}, err
-	}
-	base, err := t.latestBase(workspace, opening)
+	opening, base, err := t.bases(workspace)
 	if err != nil {
 		return objects.Hash{}, err
 	}

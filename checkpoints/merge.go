@@ -44,11 +44,7 @@ type Merged struct {
 func (f *Folder) Merge(ctx context.Context, actor Actor, into string, dryRun bool) (result Merged, err error) {
 	source := f.engine.Folder(into, f.project.source)
 	err = f.locked(ctx, actor, func(t *txn) error {
-		opening, err := t.openingState(actor.Workspace)
-		if err != nil {
-			return err
-		}
-		base, err := t.latestBase(actor.Workspace, opening)
+		opening, base, err := t.bases(actor.Workspace)
 		if err != nil {
 			return err
 		}

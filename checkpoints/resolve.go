@@ -15,11 +15,7 @@ import (
 func (f *Folder) Resolve(ctx context.Context, actor Actor, from string, withheld []string, dryRun bool) (result Merged, err error) {
 	source := f.engine.Folder(from, f.project.source)
 	err = f.locked(ctx, actor, func(t *txn) error {
-		opening, err := t.openingState(actor.Workspace)
-		if err != nil {
-			return err
-		}
-		base, err := t.latestBase(actor.Workspace, opening)
+		_, base, err := t.bases(actor.Workspace)
 		if err != nil {
 			return err
 		}
