@@ -77,7 +77,7 @@ func (m *masker) line(line string) string {
 		}
 	}
 	// The last line of wrapped base64 reads like a name with no value.
-	padding := strings.Trim(value, "= \t") == "" && (looksRandom(name) || stray && !strings.Contains(name, "_"))
+	padding := strings.Trim(value, "= \t") == "" && (holdsToken(name) || stray && !strings.Contains(name, "_"))
 	if !ok || !isVariableName(name) || padding {
 		if _, yaml, found := strings.Cut(line, ": "); found && !ok {
 			value = yaml
@@ -157,12 +157,12 @@ func opensArmour(text string) bool {
 func (m *masker) comment(line string) string {
 	if at := assignmentAt(line); at >= 0 {
 		masked := m.value(line[at+1:])
-		if label, _, found := strings.Cut(line[:at], ":"); found && namesSecret(label) {
+		if label, _, found := strings.Cut(line[:at], ":"); found && labelsValue(label) {
 			return maskWords(label) + ": " + mask
 		}
 		return maskWords(line[:at]) + "=" + masked
 	}
-	if label, value, ok := strings.Cut(line, ":"); ok && strings.TrimSpace(value) != "" && namesSecret(label) {
+	if label, value, ok := strings.Cut(line, ":"); ok && strings.TrimSpace(value) != "" && labelsValue(label) {
 		return maskWords(label) + ": " + m.value(value)
 	}
 	m.armour = opensArmour(line)
@@ -180,9 +180,9 @@ func assignmentAt(line string) int {
 	return len(line) - len(body) + at
 }
 
-// namesSecret reports whether the text before a colon labels a value, as in
+// labelsValue reports whether the text before a colon labels a value, as in
 // "old password: x" or "DB_URL: x", and not prose, as in "NOTE: x".
-func namesSecret(label string) bool {
+func labelsValue(label string) bool {
 	last := label[strings.LastIndexAny(label, "# \t")+1:]
 	return isVariableName(last) && (strings.Contains(last, "_") || redact.NamesSecret(strings.ToLower(last)))
 }
@@ -191,16 +191,17 @@ func maskWords(text string) string {
 	fields := strings.Split(text, " ")
 	for i, word := range fields {
 		bare := strings.TrimLeft(word, "#\t")
-		if url := strings.Contains(bare, "://"); url && strings.Contains(bare, "@") || looksRandom(bare) {
+		if url := strings.Contains(bare, "://"); url && strings.Contains(bare, "@") || holdsToken(bare) {
 			fields[i] = word[:len(word)-len(bare)] + mask
 		}
 	}
 	return strings.Join(fields, " ")
 }
 
-// looksRandom reports whether a word holds a long run that mixes digits with
-// letters, as tokens do and names do not.
-func looksRandom(word string) bool {
+// holdsToken reports whether a word holds a long run that mixes digits with
+// letters, as tokens do and names do not. redact.LooksRandom, which judges values,
+// would also take a comment's long word or a long name for one.
+func holdsToken(word string) bool {
 	for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(run) >= 16 && strings.ContainsFunc(run, unicode.IsDigit) && strings.ContainsFunc(run, unicode.IsLetter) {
 			return true

@@ -19,6 +19,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/redact"
 	"github.com/agentic/agentic/internal/signin"
 )
 
@@ -104,6 +105,9 @@ func Load(file string, environ []string) (*Config, error) {
 	}
 	return parseConfig(file, raw, environ)
 }
+
+// redact keeps the entry's credentials out of text that a model or a log will see.
+func (e *entry) redact(text string) string { return redact.Keys(text, e.secrets...) }
 
 func readLimited(file string, most int64) ([]byte, error) {
 	f, err := os.Open(file)
@@ -246,10 +250,10 @@ func (e *entry) readAddress(f fields, base string) {
 	for _, table := range []map[string]string{e.Env, e.Headers} {
 		for _, key := range slices.Sorted(maps.Keys(table)) {
 			table[key] = f.expand(table[key], &e.secrets)
-			e.secrets = append(e.secrets, secretsIn(key, table[key])...)
+			e.secrets = append(e.secrets, redact.InOption(key, table[key])...)
 		}
 	}
-	e.secrets = slices.Concat(e.secrets, secretsIn("", e.URL), secretsInWords(e.Args))
+	e.secrets = slices.Concat(e.secrets, redact.InOption("", e.URL), redact.InOptions(e.Args))
 	switch given := f.word("type", "transport", "transportType"); fold(given) {
 	case "":
 		if e.Command != "" {

@@ -22,7 +22,7 @@ type tail struct {
 func (t *tail) hide(environ []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.inherited = secretsInWords(environ)
+	t.inherited = redact.InOptions(environ)
 }
 
 func (t *tail) add(line []byte) {

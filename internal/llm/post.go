@@ -11,12 +11,12 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/redact"
 )
 
 const (
@@ -88,7 +88,7 @@ func (c *Client) send(ctx context.Context, to route, body []byte, limit time.Dur
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.url.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, redact.WithoutURL(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "agentic")
@@ -102,7 +102,7 @@ func (c *Client) send(ctx context.Context, to route, body []byte, limit time.Dur
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, redact.WithoutURL(err)
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
@@ -115,15 +115,6 @@ func (c *Client) send(ctx context.Context, to route, body []byte, limit time.Dur
 		return c.joinStream(reply)
 	}
 	return reply, err
-}
-
-// withoutURL drops the address from an error, since its query may hold a key.
-func withoutURL(err error) error {
-	var wrapped *url.Error
-	if errors.As(err, &wrapped) {
-		return wrapped.Err
-	}
-	return err
 }
 
 // retryAfter returns how long the server asks us to wait, or -1.

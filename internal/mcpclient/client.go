@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agentic/agentic/internal/redact"
 )
 
 const (
@@ -100,7 +102,7 @@ func (c *Client) Start(ctx context.Context, revision string) (greeting json.RawM
 	defer context.AfterFunc(ctx, func() { c.fail(context.Cause(ctx)) })()
 	c.conn, err = c.transport.Connect(c.life)
 	if err != nil {
-		c.fail(withoutURL(err))
+		c.fail(redact.WithoutURL(err))
 		return nil, c.Err()
 	}
 	c.roots = newSharedRoots(c.Offer.FirstRoots)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"syscall"
 
@@ -90,14 +89,6 @@ func isSessionLost(err error) bool {
 func Unread(err error) bool {
 	lost, ok := errors.AsType[lostSession](err)
 	return ok && lost.unread
-}
-
-// withoutURL leaves the URL out of an error, since it may hold a key.
-func withoutURL(err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	}
-	return err
 }
 
 // readFailure says why a connection can no longer be read.

@@ -126,7 +126,7 @@ func (t *tap) Write(ctx context.Context, message jsonrpc.Message) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	x.failure = withoutURL(err)
+	x.failure = redact.WithoutURL(err)
 	if c.session != nil && isSessionLost(err) {
 		c.fail(lostSession{cause: x.failure})
 		x.failure = lostSession{cause: x.failure, unread: true}

@@ -3,6 +3,8 @@ package redact
 
 import (
 	"cmp"
+	"errors"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -29,4 +31,12 @@ func (m Mask) Hide(text string, secrets ...string) string {
 		}
 	}
 	return text
+}
+
+// WithoutURL leaves the URL out of an error, since it may hold a key.
+func WithoutURL(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err
+	}
+	return err
 }
