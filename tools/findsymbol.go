@@ -8,6 +8,7 @@ import (
 	"github.com/agentic/agentic/internal/app"
 	"github.com/agentic/agentic/internal/lsp"
 	"github.com/agentic/agentic/internal/snip"
+	"github.com/agentic/agentic/internal/words"
 )
 
 type findSymbolArgs struct {
@@ -98,7 +99,7 @@ func (r *request) definitions(l *app.Languages, found app.Lookup) (reply, error)
 func definition(l *app.Languages, path string, text *lsp.Text, d lsp.Declaration, most int) string {
 	isComment := func(line string) bool {
 		line = strings.TrimSpace(line) + " "
-		return slices.ContainsFunc([]string{"//", "/*", "* ", "*/", "# "}, func(mark string) bool { return strings.HasPrefix(line, mark) })
+		return words.HasPrefix(line, "//", "/*", "* ", "*/", "# ")
 	}
 	first, last := d.First, min(d.Last, text.Lines()-1)
 	for first > 0 && d.First-first < most/4 && isComment(text.Line(first-1)) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/hosts"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 func (in *installation) chatGPT() error {
@@ -32,7 +33,7 @@ func (in *installation) chatGPT() error {
 	}
 	for _, root := range roots {
 		if strings.ContainsAny(root, " \t'\"$&;|<>()*?[]#`!{}") {
-			root = "'" + strings.ReplaceAll(root, "'", `'\''`) + "'"
+			root = snip.ShellQuoted(root)
 		}
 		serve += " --root " + root
 	}

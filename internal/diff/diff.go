@@ -12,7 +12,7 @@ type Change struct{ OldStart, OldEnd, NewStart, NewEnd int }
 
 // Lines splits text after each "\n". Joining the lines gives text back.
 func Lines(text string) []string {
-	return slices.AppendSeq(make([]string, 0, countLines(text)), strings.Lines(text))
+	return slices.AppendSeq(make([]string, 0, CountLines(text)), strings.Lines(text))
 }
 
 // Changes returns the differences in order, with at least one equal line

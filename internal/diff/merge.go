@@ -54,8 +54,8 @@ func merge(base, ours, theirs string, settle func(ours, theirs []string) []strin
 		return ours, nil
 	case ours == base:
 		return theirs, nil
-	case max(countLines(base), countLines(ours), countLines(theirs)) > maxMergeLines:
-		return strings.Join(settle([]string{ours}, []string{theirs}), ""), []Conflict{{1, countLines(ours), 1, countLines(theirs), ours, theirs}}
+	case max(CountLines(base), CountLines(ours), CountLines(theirs)) > maxMergeLines:
+		return strings.Join(settle([]string{ours}, []string{theirs}), ""), []Conflict{{1, CountLines(ours), 1, CountLines(theirs), ours, theirs}}
 	}
 	m := merger{base: Lines(base), ours: Lines(ours), theirs: Lines(theirs)}
 	var merged []string

@@ -16,7 +16,7 @@ func Stream(before, after string) iter.Seq[Change] { return stream(before, after
 func stream(before, after string, window int) iter.Seq[Change] {
 	return func(yield func(Change) bool) {
 		was, now := cursor{rest: before}, cursor{rest: after}
-		oldLines, newLines := countLines(before), countLines(after)
+		oldLines, newLines := CountLines(before), CountLines(after)
 		large := max(oldLines, newLines) > window
 		if large {
 			// Otherwise one insertion that is longer than the window would put all the rest out of step.
@@ -51,7 +51,8 @@ func stream(before, after string, window int) iter.Seq[Change] {
 	}
 }
 
-func countLines(text string) int {
+// CountLines counts a last line too if it has no line feed.
+func CountLines(text string) int {
 	if text == "" {
 		return 0
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // guarantee is one line of the self-test. Its commands need only the shell and Git.
@@ -91,7 +92,7 @@ func tryDeniedWrite(t *trial) {
 	}
 	t.run("echo in > inside.txt")
 	outside := filepath.Join(t.own, "outside.txt")
-	denied := t.call("bash", arguments{"command": `echo out > '` + strings.ReplaceAll(outside, `'`, `'\''`) + `'`})
+	denied := t.call("bash", arguments{"command": "echo out > " + snip.ShellQuoted(outside)})
 	_, err := os.Stat(outside)
 	t.expect(os.IsNotExist(err), "a command wrote outside the project")
 	t.expect(strings.Contains(denied.text, "sandbox"), "the denial was not explained: %s", denied)

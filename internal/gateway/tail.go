@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bufio"
 	"bytes"
 	"os"
 	"slices"
@@ -37,16 +36,8 @@ func (t *tail) add(line []byte) {
 }
 
 func (t *tail) follow(from *os.File) {
-	in := bufio.NewReader(from)
-	for continued := false; ; {
-		line, more, err := in.ReadLine()
-		if err != nil {
-			return
-		}
-		if !continued {
-			t.add(line)
-		}
-		continued = more
+	for line := range snip.LineStarts(from, 4<<10) {
+		t.add(line)
 	}
 }
 

@@ -147,8 +147,6 @@ func terminated(text string) string {
 	return text + "\n"
 }
 
-func lineCount(text string) int { return strings.Count(terminated(text), "\n") }
-
 // firstAdded returns the first added line of which judge has something to say.
 func (c *change) firstAdded(judge func(h hunk, line string) string) *mistake {
 	for _, h := range c.hunks {

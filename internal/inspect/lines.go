@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/agentic/agentic/internal/diff"
 )
 
 // Lines is a set of a file's lines. Its ranges are in order, and no two touch.
@@ -55,7 +57,7 @@ func (l Lines) After(before, after []byte) Lines {
 		out = append(out, lineRange{c.NewStart, c.NewEnd})
 		at, shift = c.OldEnd, c.NewEnd-c.OldEnd
 	}
-	keep(lineCount(was))
+	keep(diff.CountLines(was))
 	return merged(out)
 }
 

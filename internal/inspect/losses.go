@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/snip"
 )
 
@@ -30,7 +31,7 @@ func (r Revision) losses(c *change) string {
 	if removed == 0 {
 		return ""
 	}
-	name, had := snip.Quoted(c.path), lines(lineCount(c.before))
+	name, had := snip.Quoted(c.path), lines(diff.CountLines(c.before))
 	note := fmt.Sprintf("%s had %s, of which %d changed (+%d -%d).", name, had, removed, added, removed)
 	if removed > added {
 		note = fmt.Sprintf("%s had %s, so %s went (+%d -%d).", name, had, lines(removed-added), added, removed)

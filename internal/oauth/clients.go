@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/state"
 )
 
@@ -62,11 +63,7 @@ func cleanName(name string) string {
 		}
 		return -1
 	}, name)
-	runes := []rune(strings.Join(strings.Fields(name), " "))
-	if len(runes) > maxName {
-		return string(runes[:maxName-1]) + "…"
-	}
-	return string(runes)
+	return snip.Line(name, maxName)
 }
 
 func (s *Server) register(r *http.Request) (any, error) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/agentic/agentic/internal/config"
 )
 
 // authority is who signs users in to a server. The SDK's handler finds the same, but keeps it to itself.
@@ -93,7 +95,7 @@ func isOutside(address netip.Addr) bool {
 }
 
 func isLoopback(u *url.URL) bool {
-	return strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
+	return config.IsLoopback(strings.ToLower(u.Hostname()))
 }
 
 // isSecure reports an address to which a token may be sent.

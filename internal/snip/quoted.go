@@ -14,3 +14,6 @@ func Quoted(name string) string {
 	}
 	return name
 }
+
+// ShellQuoted makes text one word of a POSIX shell, in single quotes whatever it holds.
+func ShellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

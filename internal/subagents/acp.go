@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/paths"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // Version 1 of the Agent Client Protocol, and two of its error codes.
@@ -240,7 +241,7 @@ func (call acpToolCall) command() (line string) {
 		line = given
 	case []any:
 		for _, word := range given {
-			line += "'" + strings.ReplaceAll(fmt.Sprint(word), "'", `'\''`) + "' "
+			line += snip.ShellQuoted(fmt.Sprint(word)) + " "
 		}
 	}
 	if line == "" && call.Kind == "execute" {

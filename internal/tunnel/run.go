@@ -1,14 +1,12 @@
 package tunnel
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/agentic/agentic/internal/proc"
@@ -58,16 +56,8 @@ func (t *Tunnel) start() (*run, error) {
 // readLines keeps only the start of a very long line.
 func (r *run) readLines() {
 	defer close(r.lines)
-	in := bufio.NewReaderSize(r.output, 16<<10)
-	for continued := false; ; {
-		line, more, err := in.ReadLine()
-		if err != nil {
-			return
-		}
-		if !continued {
-			r.lines <- string(line)
-		}
-		continued = more
+	for line := range snip.LineStarts(r.output, 16<<10) {
+		r.lines <- string(line)
 	}
 }
 
@@ -146,5 +136,5 @@ var hidden = regexp.MustCompile(`(Your authtoken: |https?://[^\s?"]+\?)[^\s"\\]+
 // shown makes the program's text fit for the log.
 func (r *run) shown(text string) string {
 	text = hidden.ReplaceAllString(redact.Keys(text, r.secrets...), "${1}***")
-	return snip.Line(strings.Join(strings.Fields(text), " "), 500)
+	return snip.Line(text, 500)
 }
