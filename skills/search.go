@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -118,7 +117,7 @@ func (s *search) visit(dir resolvedPath) {
 		if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" {
 			continue
 		}
-		if child, ok := s.resolve(dir, entry); ok && (entry.IsDir() || isFolder(child.real)) {
+		if child, ok := s.resolve(dir, entry); ok && (entry.IsDir() || paths.IsDir(child.real)) {
 			s.enqueue(child)
 		}
 	}
@@ -150,9 +149,4 @@ func (s *search) resolve(dir resolvedPath, entry fs.DirEntry) (resolvedPath, boo
 		s.skip(child.path, errors.New("a link whose target is missing, out of reach or a loop"))
 	}
 	return child, err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -47,7 +47,7 @@ func At(dir string) *Repo {
 	}
 	// Git asks for the same three before it calls a folder a repository.
 	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); err != nil ||
-		!isDir(filepath.Join(common, "objects")) || !isDir(filepath.Join(common, "refs")) {
+		!paths.IsDir(filepath.Join(common, "objects")) || !paths.IsDir(filepath.Join(common, "refs")) {
 		return nil
 	}
 	return &Repo{Top: top, GitDir: gitDir, CommonDir: common}
@@ -78,11 +78,6 @@ func resolve(base, target string) string {
 		return filepath.Clean(target)
 	}
 	return filepath.Join(paths.Real(base), target)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // readLine reads one of Git's one-line files. Anything else of that name, such

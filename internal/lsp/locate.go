@@ -12,6 +12,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/userfile"
 )
 
 // Server is an installed server, with the folder that it would work in. It can be a map's key.
@@ -177,12 +178,8 @@ func isNativeTypeScript(program string) bool {
 	// The program is a link into the package, or a script beside it.
 	dir := filepath.Dir(program)
 	for _, folder := range []string{filepath.Dir(filepath.Dir(paths.Real(program))), dir + "/../typescript", dir + "/node_modules/typescript"} {
-		manifest := filepath.Join(folder, "package.json")
-		if info, err := os.Stat(manifest); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-			continue
-		}
 		var about struct{ Name, Version string }
-		data, err := os.ReadFile(manifest)
+		data, err := userfile.ReadSmall(filepath.Join(folder, "package.json"), 1)
 		if err == nil && json.Unmarshal(data, &about) == nil && about.Name == "typescript" {
 			major, _, _ := strings.Cut(about.Version, ".")
 			number, _ := strconv.Atoi(major) // what is no number is too old

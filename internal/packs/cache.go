@@ -15,6 +15,8 @@ import (
 
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/inuse"
+	"github.com/agentic/agentic/internal/paths"
+	"github.com/agentic/agentic/internal/userfile"
 )
 
 // commitFile names the commit of a cached pack, and marks it as whole.
@@ -44,7 +46,7 @@ func (c cache) folder(e *entry) string {
 
 // commit returns "" for a pack that is not cached.
 func (c cache) commit(e *entry) string {
-	raw, _ := readFile(filepath.Join(c.folder(e), commitFile)) // what cannot be read is fetched again
+	raw, _ := userfile.ReadSmall(filepath.Join(c.folder(e), commitFile), maxFileMiB) // what cannot be read is fetched again
 	return strings.TrimSpace(string(raw))
 }
 
@@ -65,7 +67,7 @@ func (c cache) fetch(ctx context.Context, e *entry, anew bool) (err error) {
 	if err := c.tidy(target, old, stem+".new-"); err != nil || !anew && c.commit(e) != "" {
 		return err
 	}
-	if e.origin.local && !isFolder(e.origin.address) {
+	if e.origin.local && !paths.IsDir(e.origin.address) {
 		return fmt.Errorf("there is no folder %s", e.origin.address)
 	}
 	fresh, err := os.MkdirTemp(c.dir, stem+".new-")
@@ -93,7 +95,7 @@ func (c cache) fetch(ctx context.Context, e *entry, anew bool) (err error) {
 
 // tidy finishes what an update left behind.
 func (c cache) tidy(target, old, unfinished string) error {
-	if !isFolder(target) && isFolder(old) {
+	if !paths.IsDir(target) && paths.IsDir(old) {
 		if err := inuse.Rename(old, target); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/paths"
 )
 
 func (h *home) name(source, ref string) {
@@ -47,7 +48,7 @@ func TestACachedPackChangesOnlyWhenUpdated(t *testing.T) {
 	stem := "cache/." + filepath.Base(folder)
 	h.must(os.Rename(folder, h.path(stem+".old")))
 	h.write(stem+".new-1/c/SKILL.md", skill("c"))
-	if got := names(h.mix().Skills); got != "p/a p/b" || isFolder(h.path(stem+".new-1")) {
+	if got := names(h.mix().Skills); got != "p/a p/b" || paths.IsDir(h.path(stem+".new-1")) {
 		t.Errorf("after a crash: %q", got)
 	}
 }

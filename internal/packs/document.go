@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"strings"
 
@@ -16,30 +14,11 @@ import (
 )
 
 const (
-	maxFile        = 4 << 20
+	maxFileMiB     = 4
 	maxBrackets    = 100_000 // bounds the parser's recursion
 	maxName        = 128
 	maxDescription = 1024
 )
-
-// readFile reads a regular file of a sensible size, and never waits on a FIFO.
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Mode().Type()&^os.ModeIrregular != 0:
-		return nil, errors.New("it is not a regular file")
-	case info.Size() > maxFile:
-		return nil, fmt.Errorf("it is over %d MiB", maxFile>>20)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, maxFile))
-}
 
 // plain returns text as UTF-8 with LF endings, however an editor saved it.
 func plain(raw []byte) (string, error) {

@@ -98,7 +98,7 @@ func (l *Library) readRegistry() (r *registry, err error) {
 		}
 	}
 	for _, dir := range l.folders {
-		if !isFolder(dir) {
+		if !paths.IsDir(dir) {
 			return nil, fault.New(fault.NotFound, "--registry names %s, which is not a folder", dir).
 				Hint("Give a folder of skills; a registry file goes with --registry-manifest.")
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/agentic/agentic/internal/frontmatter"
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/snip"
+	"github.com/agentic/agentic/internal/userfile"
 	"github.com/agentic/agentic/skills"
 )
 
@@ -78,7 +79,7 @@ type Item struct {
 
 // Text returns the item's file.
 func (i Item) Text() (string, error) {
-	raw, err := readFile(i.Path)
+	raw, err := userfile.ReadSmall(i.Path, maxFileMiB)
 	if err != nil {
 		return "", err
 	}
@@ -97,7 +98,7 @@ type contents struct {
 // readContents takes the first manifest that lists skills, and without one searches the folder.
 func readContents(dir, tile string) (*contents, error) {
 	actual, err := filepath.EvalSymlinks(dir)
-	if err != nil || !isFolder(actual) {
+	if err != nil || !paths.IsDir(actual) {
 		return nil, fmt.Errorf("there is no folder %s", dir)
 	}
 	c := &contents{dir: actual}
@@ -181,7 +182,7 @@ func (c *contents) readManifest(name string) (m manifest, ok bool) {
 	path, err := c.locate(name)
 	var raw []byte
 	if err == nil {
-		raw, err = readFile(path)
+		raw, err = userfile.ReadSmall(path, maxFileMiB)
 	}
 	if err == nil {
 		_, err = decode(raw, &m)
@@ -206,7 +207,7 @@ func (c *contents) search(dir string) {
 }
 
 func (c *contents) addSkill(one listed) {
-	if dir, err := c.locate(one.Path); err == nil && one.Name == "" && isFolder(dir) {
+	if dir, err := c.locate(one.Path); err == nil && one.Name == "" && paths.IsDir(dir) {
 		c.search(dir)
 	} else if item, persona, ok := c.read(one); ok {
 		c.skills = append(c.skills, item)
@@ -223,7 +224,7 @@ func (c *contents) read(one listed) (item Item, persona, ok bool) {
 		return item, false, false
 	}
 	path, err := c.locate(one.Path)
-	if err == nil && isFolder(path) {
+	if err == nil && paths.IsDir(path) {
 		path, err = c.locate(one.Path + "/SKILL.md")
 	}
 	var text string

@@ -21,7 +21,7 @@ type origin struct {
 
 // respell takes the forms that package managers taught: git+https://, a closing slash, and a ref after # or, for owner/repo, after @.
 func respell(source, dir string) (plain, ref string) {
-	if strings.HasPrefix(source, ".") || dir != "" && isFolder(filepath.Join(dir, source)) {
+	if strings.HasPrefix(source, ".") || dir != "" && paths.IsDir(filepath.Join(dir, source)) {
 		return source, ""
 	}
 	if strings.Contains(source, "://") {
@@ -64,7 +64,7 @@ func parseOrigin(source, dir, home string) (origin, error) {
 		return origin{address: source, shown: address.String()}, nil
 	case strings.HasPrefix(source, "~/"):
 		return folder(paths.ExpandHome(home, source))
-	case filepath.IsAbs(source) || strings.HasPrefix(source, ".") || dir != "" && isFolder(filepath.Join(dir, source)):
+	case filepath.IsAbs(source) || strings.HasPrefix(source, ".") || dir != "" && paths.IsDir(filepath.Join(dir, source)):
 		return folder(source)
 	case hasColon && !strings.Contains(host, "/"):
 		return origin{address: source, shown: source}, nil
@@ -78,11 +78,11 @@ func parseOrigin(source, dir, home string) (origin, error) {
 
 // isPlainFolder holds for a folder that is no Git repository, and so is used where it lies.
 func (o origin) isPlainFolder() bool {
-	if !o.local || !isFolder(o.address) {
+	if !o.local || !paths.IsDir(o.address) {
 		return false
 	}
 	_, err := os.Stat(filepath.Join(o.address, ".git"))
-	bare := isFolder(filepath.Join(o.address, "objects")) && isFolder(filepath.Join(o.address, "refs"))
+	bare := paths.IsDir(filepath.Join(o.address, "objects")) && paths.IsDir(filepath.Join(o.address, "refs"))
 	return err != nil && !bare
 }
 
@@ -97,9 +97,4 @@ func (o origin) scrub(message string) string {
 		secret = address.User.Username()
 	}
 	return redact.Mask{}.Hide(strings.ReplaceAll(message, o.address, o.shown), secret, address.RawQuery)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

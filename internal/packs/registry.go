@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/snip"
+	"github.com/agentic/agentic/internal/userfile"
 )
 
 // Starter is the registry that `agentic packs init` writes.
@@ -47,7 +48,7 @@ type entry struct {
 }
 
 func readRegistry(path, home string) (*registry, error) {
-	raw, err := readFile(path)
+	raw, err := userfile.ReadSmall(path, maxFileMiB)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fault.New(fault.NotFound, "the pack registry %s does not exist", path).
 			Hint("Correct the path, or write one with `agentic packs init`.")
