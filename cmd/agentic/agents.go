@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -58,12 +57,11 @@ A prompt of - is read from standard input. Put -- before one that starts with a 
 		RunE: withAgents(func(a *agentsClient, args []string) error {
 			prompt := strings.Join(args[1:], " ")
 			if prompt == "-" {
-				// One byte more than the server takes, so that it says so.
-				text, err := untilStopped(a.ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 1<<20+1)) })
-				prompt = string(text)
+				text, err := textOnStdin(a.ctx)
 				if err != nil {
 					return err
 				}
+				prompt = text
 			}
 			return a.run(args[0], map[string]any{
 				"agent": args[0], "prompt": prompt, "model": model, "thinking": thinking, "worktree": worktree, "uncommitted": uncommitted, "setup": setup,

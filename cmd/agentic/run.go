@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/runner"
-	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/tools"
 	"github.com/agentic/agentic/workspace"
 )
@@ -138,18 +136,11 @@ func (d *directClient) runOptions(ctx context.Context, f runFlags) (runner.Optio
 	case len(f.mcpArgs) > 0 && f.mcpCommand == "":
 		return options, fault.New(fault.InvalidArgument, "--mcp-args needs --mcp-command")
 	case f.Task == "-":
-		const most = 1 << 20
-		task, err := untilStopped(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, most+1)) })
+		task, err := textOnStdin(ctx)
 		if err != nil {
 			return options, err
 		}
-		var isText bool
-		options.Task, isText = textfile.Plain(task)
-		if !isText && len(task) <= most {
-			return options, fault.New(fault.BinaryFile, "the task on standard input is not text")
-		} else if len(task) > most {
-			return options, fault.New(fault.TooLarge, "the task is over 1 MiB").Hint("Save it in the project, and name the file in the task.")
-		}
+		options.Task = task
 	}
 	options.Getenv = d.cfg.Getenv
 	options.Step = func(line string) { d.tell("%s", visible(line)) }
@@ -178,23 +169,6 @@ func (d *directClient) openForRun(ctx context.Context, options *runner.Options, 
 	// The head says where the run works, how it is confined, and what could not be loaded.
 	d.tell("%s", visibleLines(opened.Head))
 	return nil
-}
-
-// untilStopped lets Ctrl-C end the wait for standard input.
-func untilStopped(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
-	var text []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return text, err
-	case <-ctx.Done():
-		return nil, fault.New(fault.Cancelled, "the run was stopped")
-	}
 }
 
 // visibleLines is visible, but keeps line ends and tabs.

@@ -247,6 +247,8 @@ func TestAgentsFromTheTerminal(t *testing.T) {
 	h := agentsHome(t)
 	mentions(t, h.sh(`agentic agents ls --json; echo '$ echo two >a.txt; echo done' | agentic agents run codex -`),
 		"[]", "runs in the foreground", "completed (codex)", "Changed: a.txt", "Answer:\ndone")
+	h.write("~/prompt", "\xff\xfe$\x00 \x00e\x00c\x00h\x00o\x00 \x00o\x00k\x00\n\x00")
+	mentions(t, h.sh("agentic agents run codex - <~/prompt"), "Answer:\nok")
 	h.sh("agentic undo; grep one a.txt; if agentic agents run codex '$ false'; then false; fi")
 	mentions(t, h.sh("agentic agents run codex "+shellWord("$ "+hanging)+" & until "+hung+"; do sleep 0.01; done; kill $!; wait; "+gone), "stopped")
 
