@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // agentsHome is a repository, with every provider's fake program and key.
@@ -54,12 +56,10 @@ func (p *process) inside(command string) string {
 	return strings.TrimSpace(output)
 }
 
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // delegate starts a fake agent on a script, and returns the run's id.
 func (p *process) delegate(agent, script string) string {
 	p.home.t.Helper()
-	output := p.inside("agentic agents run " + agent + " " + shellWord("$ "+script))
+	output := p.inside("agentic agents run " + agent + " " + snip.ShellQuoted("$ "+script))
 	if !strings.HasPrefix(output, "run_") {
 		p.home.t.Fatal(output)
 	}
@@ -215,7 +215,7 @@ func TestAgentsAreCapped(t *testing.T) {
 		t.Error(answer)
 	}
 
-	parent := server.delegate("codex", "agentic agents run codex "+shellWord("$ "+hanging)+"; sleep 400")
+	parent := server.delegate("codex", "agentic agents run codex "+snip.ShellQuoted("$ "+hanging)+"; sleep 400")
 	h.await(hung)
 	mentions(t, server.inside(`for i in 1 2 3 4 5 6 7; do agentic agents run codex '$ sleep 400'; done`), "8 subagents are running")
 	h.sh("agentic agents stop " + parent + "; " + gone)
@@ -250,10 +250,10 @@ func TestAgentsFromTheTerminal(t *testing.T) {
 	h.write("~/prompt", "\xff\xfe$\x00 \x00e\x00c\x00h\x00o\x00 \x00o\x00k\x00\n\x00")
 	mentions(t, h.sh("agentic agents run codex - <~/prompt"), "Answer:\nok")
 	h.sh("agentic undo; grep one a.txt; if agentic agents run codex '$ false'; then false; fi")
-	mentions(t, h.sh("agentic agents run codex "+shellWord("$ "+hanging)+" & until "+hung+"; do sleep 0.01; done; kill $!; wait; "+gone), "stopped")
+	mentions(t, h.sh("agentic agents run codex "+snip.ShellQuoted("$ "+hanging)+" & until "+hung+"; do sleep 0.01; done; kill $!; wait; "+gone), "stopped")
 
 	server := h.agentsServer()
-	id := strings.TrimSpace(h.sh("rm pid.log; agentic agents run codex " + shellWord("$ "+hanging)))
+	id := strings.TrimSpace(h.sh("rm pid.log; agentic agents run codex " + snip.ShellQuoted("$ "+hanging)))
 	h.await(hung)
 	mentions(t, server.inside("agentic agents ls"), id+"  running")
 	mentions(t, h.sh("agentic agents stop "+id+"; "+gone), "stopped")

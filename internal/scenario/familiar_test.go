@@ -17,11 +17,11 @@ func TestServeTakesItsModeAndPortAsOperands(t *testing.T) {
 		}
 		s.halt()
 	}
-	holdsAll(t, h.sh(`echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' | agentic serve stdio`), `"result":{}`)
+	mentions(t, h.sh(`echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' | agentic serve stdio`), `"result":{}`)
 	for operands, want := range map[string]string{
 		"8080": "valid values are stdio, http", "http eighty": "0 to 65535", "http 1 --port 2": `both "1" and "2"`, "stdio 8080": "no port",
 	} {
-		holdsAll(t, h.sh("! agentic serve "+operands+" 2>&1"), want)
+		mentions(t, h.sh("! agentic serve "+operands+" 2>&1"), want)
 	}
 }
 
@@ -29,19 +29,19 @@ func TestNullTakesASettingOut(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
 	h.sh("agentic config set publicBaseUrl https://box.example.com; agentic config set allowedRoots ~/project; agentic config set board 1")
-	holdsAll(t, h.sh("agentic config set publicBaseUrl null; agentic config set allowedRoots=null"), "Removed publicBaseUrl", "Removed allowedRoots")
+	mentions(t, h.sh("agentic config set publicBaseUrl null; agentic config set allowedRoots=null"), "Removed publicBaseUrl", "Removed allowedRoots")
 	if got := strings.Join(strings.Fields(h.read("~/.agentic/config.json")), ""); got != `{"board":true}` {
 		t.Error(got)
 	}
-	holdsAll(t, h.sh("! agentic config set nothing null 2>&1"), "there is no setting")
+	mentions(t, h.sh("! agentic config set nothing null 2>&1"), "there is no setting")
 }
 
 func TestMetadataHasAStatus(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
 	h.withServers(`"mock": {"command": "bash", "args": ["mock.sh"]}, "broken": {"command": "false"}`)
-	holdsAll(t, h.sh("agentic metadata mock --json"), `"status": "connected"`, `"version": "1.0"`)
-	holdsAll(t, h.sh("! agentic metadata broken --json"), `"status": "failed"`, `"code": "server_unavailable"`)
+	mentions(t, h.sh("agentic metadata mock --json"), `"status": "connected"`, `"version": "1.0"`)
+	mentions(t, h.sh("! agentic metadata broken --json"), `"status": "failed"`, `"code": "server_unavailable"`)
 }
 
 func TestRESTReachesAGatewayToolUnderItsPolicy(t *testing.T) {
@@ -79,7 +79,7 @@ func TestRESTReachesAGatewayToolUnderItsPolicy(t *testing.T) {
 	check(strict, owner, "count", http.StatusBadRequest, "without a plan")
 	id := strict.connect("rest", owner).call("open_workspace", args{"path": "."}).facts()["workspaceId"].(string)
 	check(strict, owner, "echo?workspaceId="+id, http.StatusOK, "1234567890123456789")
-	holdsAll(t, h.sh("agentic log"), "use_tool", "echo")
+	mentions(t, h.sh("agentic log"), "use_tool", "echo")
 }
 
 // These are the settings that docs/remote.md gives for a dashboard.
@@ -103,9 +103,9 @@ func TestATaskNeedsNoCommand(t *testing.T) {
 	t.Parallel()
 	m := newMockModel(t, "local", modelTurn{text: "First.", sees: []string{"version"}}, modelTurn{text: "Second.", sees: []string{"--help"}})
 	h := runHome(t, m)
-	holdsAll(t, h.sh("agentic --task version"), "First.")
-	holdsAll(t, h.sh("agentic -v -d other --max-steps=2 -t --help"), "Second.")
-	holdsAll(t, m.request(1), `"model":"other"`)
-	holdsAll(t, h.sh("agentic -v; agentic --version; agentic -h"), "agentic devel\nagentic devel\n", "Review and go back")
-	holdsAll(t, h.sh("! agentic --task 2>&1 && ! agentic --tusk x -t y 2>&1"), "needs an argument", "unknown flag: --tusk")
+	mentions(t, h.sh("agentic --task version"), "First.")
+	mentions(t, h.sh("agentic -v -d other --max-steps=2 -t --help"), "Second.")
+	mentions(t, m.request(1), `"model":"other"`)
+	mentions(t, h.sh("agentic -v; agentic --version; agentic -h"), "agentic devel\nagentic devel\n", "Review and go back")
+	mentions(t, h.sh("! agentic --task 2>&1 && ! agentic --tusk x -t y 2>&1"), "needs an argument", "unknown flag: --tusk")
 }

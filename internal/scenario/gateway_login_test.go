@@ -87,17 +87,17 @@ func TestGatewaySignsInToTheTypeScriptSDK(t *testing.T) {
 	origin = strings.TrimSpace(origin)
 	control := func(action string) string { return fetchText(t, origin+"/control/"+action) }
 	browser := func(link string) string {
-		holdsAll(t, fetchText(t, link), "Agentic has the answer")
+		mentions(t, fetchText(t, link), "Agentic has the answer")
 		return ""
 	}
 	h.withServers(`"tracker": {"url": "` + origin + `/mcp"}`)
 	const tool, greeting, advice = "tracker__hello", "Hello, member", "run `agentic login tracker` in their own terminal"
 
 	first := h.start()
-	holdsAll(t, first.used(tool), "needs a sign-in", advice)
-	holdsAll(t, h.sh("agentic list tracker 2>&1 || agentic list"), advice, "it needed agentic login tracker")
-	holdsAll(t, h.login("tracker", browser), "Signed in to tracker. Tools: 1.")
-	holdsAll(t, first.used(tool)+h.sh("agentic call tracker hello"), greeting+greeting)
+	mentions(t, first.used(tool), "needs a sign-in", advice)
+	mentions(t, h.sh("agentic list tracker 2>&1 || agentic list"), advice, "it needed agentic login tracker")
+	mentions(t, h.login("tracker", browser), "Signed in to tracker. Tools: 1.")
+	mentions(t, first.used(tool)+h.sh("agentic call tracker hello"), greeting+greeting)
 	first.stop()
 
 	servers := []*process{h.start(), h.start(), h.start()}
@@ -105,23 +105,23 @@ func TestGatewaySignsInToTheTypeScriptSDK(t *testing.T) {
 		control("expire")
 		var racers sync.WaitGroup
 		for _, p := range append(servers, servers...) {
-			racers.Go(func() { holdsAll(t, p.used(tool), greeting) })
+			racers.Go(func() { mentions(t, p.used(tool), greeting) })
 		}
 		racers.Wait()
 	}
-	holdsAll(t, control("count"), "2 renewals")
+	mentions(t, control("count"), "2 renewals")
 
 	control("revoke")
 	for _, p := range servers {
-		holdsAll(t, p.used(tool), "expired or was revoked", advice)
+		mentions(t, p.used(tool), "expired or was revoked", advice)
 	}
-	holdsAll(t, control("count"), "3 renewals")
+	mentions(t, control("count"), "3 renewals")
 	h.login("tracker", browser)
-	holdsAll(t, servers[0].used(tool), greeting)
+	mentions(t, servers[0].used(tool), greeting)
 
-	holdsAll(t, h.sh("agentic logout tracker 2>&1; agentic logout tracker 2>&1; ! grep -r access- ~/.agentic ~/.local 2>/dev/null"), "tokens are revoked", "were not signed in")
-	holdsAll(t, control("count"), " 0 tokens")
-	holdsAll(t, servers[0].used(tool), "needs a sign-in")
+	mentions(t, h.sh("agentic logout tracker 2>&1; agentic logout tracker 2>&1; ! grep -r access- ~/.agentic ~/.local 2>/dev/null"), "tokens are revoked", "were not signed in")
+	mentions(t, control("count"), " 0 tokens")
+	mentions(t, servers[0].used(tool), "needs a sign-in")
 }
 
 func TestGatewaySignsInToAgentic(t *testing.T) {
@@ -134,13 +134,13 @@ func TestGatewaySignsInToAgentic(t *testing.T) {
 		must(t, err)
 		return "http://127.0.0.1:1/callback?" + url.Values{"code": {answer.Code}, "state": {answer.State}, "iss": {answer.Iss}}.Encode()
 	}
-	holdsAll(t, h.sh("! agentic metadata office"), "Status: needs_sign_in")
-	holdsAll(t, h.login("office", person), "Signed in to office")
-	holdsAll(t, h.sh("agentic metadata office"), "Status: connected")
+	mentions(t, h.sh("! agentic metadata office"), "Status: needs_sign_in")
+	mentions(t, h.login("office", person), "Signed in to office")
+	mentions(t, h.sh("agentic metadata office"), "Status: connected")
 	p := h.start()
 	works := func() {
 		t.Helper()
-		holdsAll(t, p.call("use_tool", args{"toolName": "office__open_workspace", "toolArgs": args{"path": s.project}}).text, s.project)
+		mentions(t, p.call("use_tool", args{"toolName": "office__open_workspace", "toolArgs": args{"path": s.project}}).text, s.project)
 	}
 	works()
 	s.down()
@@ -157,7 +157,7 @@ func TestGatewaySignsInToAgentic(t *testing.T) {
 
 	// Neither a command nor a file tool gets at the tokens, and no other entry is sent them.
 	opening := p.call("open_workspace", args{"path": "."}).text
-	holdsAll(t, p.call("bash", args{"command": "agentic login office; agentic logout office; true"}).text, "cannot sign in or out")
+	mentions(t, p.call("bash", args{"command": "agentic login office; agentic logout office; true"}).text, "cannot sign in or out")
 	read, err := p.try(t.Context(), "read", args{"path": file})
 	must(t, err)
 	if !strings.Contains(opening, "sandbox: none") {
@@ -167,15 +167,15 @@ func TestGatewaySignsInToAgentic(t *testing.T) {
 		t.Errorf("the tokens were read: %s", read.text)
 	}
 	h.write("other.json", `{"servers": {"office": {"url": "`+s.origin+`/mcp?other"}}}`)
-	holdsAll(t, h.sh("agentic list office -c other.json 2>&1 || agentic daemon stop -c other.json"), "needs a sign-in", "agentic login office --config "+h.path("other.json"))
+	mentions(t, h.sh("agentic list office -c other.json 2>&1 || agentic daemon stop -c other.json"), "needs a sign-in", "agentic login office --config "+h.path("other.json"))
 
 	s.sh("agentic token revoke Agentic")
-	holdsAll(t, p.used("office__open_workspace"), "expired or was revoked", "`agentic login office`")
+	mentions(t, p.used("office__open_workspace"), "expired or was revoked", "`agentic login office`")
 	h.login("office", person)
 	works()
-	holdsAll(t, h.sh("agentic metadata office"), "Status: connected")
-	holdsAll(t, h.sh("agentic logout office 2>&1"), "tokens are revoked")
-	holdsAll(t, h.sh("! agentic metadata office --json && agentic list"), `"status": "needs_sign_in"`, "office: needs_sign_in")
+	mentions(t, h.sh("agentic metadata office"), "Status: connected")
+	mentions(t, h.sh("agentic logout office 2>&1"), "tokens are revoked")
+	mentions(t, h.sh("! agentic metadata office --json && agentic list"), `"status": "needs_sign_in"`, "office: needs_sign_in")
 	if list := s.sh("agentic token list 2>&1"); strings.Contains(list, "grant_") {
 		t.Errorf("a grant is left: %s", list)
 	}
@@ -192,6 +192,6 @@ func TestLoginSaysWhyThereIsNone(t *testing.T) {
 		"mock": "a program on this machine", "keyed": "Authorization of its own", "unset": "variable that is not set",
 		"plain": `a key under "headers"`, "none": "The servers are: mock",
 	} {
-		holdsAll(t, h.sh("! agentic login "+name+" 2>&1"), want)
+		mentions(t, h.sh("! agentic login "+name+" 2>&1"), want)
 	}
 }

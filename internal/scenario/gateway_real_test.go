@@ -84,10 +84,10 @@ func TestGatewayWithRealServers(t *testing.T) {
 	w := h.lineHost(filepath.Join(binDir, "agentic"), "gateway")
 	for _, e := range examples {
 		name := e.server + "__" + e.tool
-		holdsAll(t, h.sh("agentic metadata "+e.server+"; agentic list "+e.server), "tools", e.tool+": ")
-		holdsAll(t, h.sh("agentic schema "+e.server+" "+e.tool), `"type":"object"`)
-		holdsAll(t, h.sh(fmt.Sprintf("agentic call %s %s --params '%s'", e.server, e.tool, e.arguments)), e.want)
-		holdsAll(t, w.call("describe_tools", `{"toolNames":["`+e.server+`","`+name+`"]}`), "inputSchema", `\"servers\"`)
+		mentions(t, h.sh("agentic metadata "+e.server+"; agentic list "+e.server), "tools", e.tool+": ")
+		mentions(t, h.sh("agentic schema "+e.server+" "+e.tool), `"type":"object"`)
+		mentions(t, h.sh(fmt.Sprintf("agentic call %s %s --params '%s'", e.server, e.tool, e.arguments)), e.want)
+		mentions(t, w.call("describe_tools", `{"toolNames":["`+e.server+`","`+name+`"]}`), "inputSchema", `\"servers\"`)
 		if got := w.call("use_tool", `{"toolName":"`+name+`","toolArgs":`+e.arguments+`}`); !strings.Contains(got, e.want) || strings.Contains(got, `"isError":true`) {
 			t.Errorf("%s gave %.1000s", name, got)
 		}
@@ -96,7 +96,7 @@ func TestGatewayWithRealServers(t *testing.T) {
 		h.sh(fmt.Sprintf(`agentic call playwright browser_navigate --params '{"url":"%s/%s"}' --session-id $(agentic session --create --server playwright --client-id %[2]s)`, page.URL, id))
 	}
 	for _, id := range []string{"a", "b", "global"} {
-		holdsAll(t, h.sh("agentic call playwright browser_snapshot --session-id playwright_"+id), "Page /"+id)
+		mentions(t, h.sh("agentic call playwright browser_snapshot --session-id playwright_"+id), "Page /"+id)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestGatewaySavesContext(t *testing.T) {
 	}
 	must(t, json.Unmarshal([]byte(w.call("describe_tools", wanted)), &described))
 	list, schemas := shown(w.ask("tools/list", "{}")), described.Result.Content[0].Text
-	holdsAll(t, schemas, "read_text_file", "browser_navigate")
+	mentions(t, schemas, "read_text_file", "browser_navigate")
 	// The tools' own arguments and results are the same either way.
 	ours := list + len("describe_tools"+wanted) + len(schemas) + 2*len(`use_tool{"toolName":"","toolArgs":}`)
 	saved := 100 - 100*float64(ours)/float64(all)

@@ -57,8 +57,8 @@ func TestGatewayPassesOnRootsAndQuestions(t *testing.T) {
 			const answers = ", <The server painter asks: Walls?>, <The server painter asks: Door?>"
 			p := h.start()
 			p.call("open_workspace", args{"path": "."})
-			holdsAll(t, p.used("paint"), "start 1 in file://"+h.project+answers)
-			holdsAll(t, p.call("bash", args{"command": "agentic call painter paint || true"}).text, "has a question for the user", "Walls?")
+			mentions(t, p.used("paint"), "start 1 in file://"+h.project+answers)
+			mentions(t, p.call("bash", args{"command": "agentic call painter paint || true"}).text, "has a question for the user", "Walls?")
 
 			s := h.serve()
 			transport := &mcp.StreamableClientTransport{Endpoint: s.origin + "/mcp", HTTPClient: &http.Client{Transport: bearerOf(h.token("agentic"))}}
@@ -66,7 +66,7 @@ func TestGatewayPassesOnRootsAndQuestions(t *testing.T) {
 			must(t, err)
 			remote := &process{home: h, session: session}
 			defer remote.stop()
-			holdsAll(t, remote.used("paint"), "start 3"+answers)
+			mentions(t, remote.used("paint"), "start 3"+answers)
 		})
 	}
 }
@@ -92,16 +92,16 @@ func TestGatewayResumesAParkedCallOnce(t *testing.T) {
 			`,"inputResponses":{"question":{"action":"accept","content":{"colour":"red"}}}}`)
 	}
 	first := w.ask("tools/call", `{"name":"use_tool","arguments":{"toolName":"paint"},`+meta+`}`)
-	holdsAll(t, first, "input_required", "Walls?")
-	holdsAll(t, answer("other", first), "no longer open")
+	mentions(t, first, "input_required", "Walls?")
+	mentions(t, answer("other", first), "no longer open")
 	second := answer("paint", first)
-	holdsAll(t, answer("paint", first), "no longer open")
-	holdsAll(t, answer("paint", second), "start 1, red, red")
+	mentions(t, answer("paint", first), "no longer open")
+	mentions(t, answer("paint", second), "start 1, red, red")
 
 	w.send(`"id":7,"method":"tools/call","params":{"name":"use_tool","arguments":{"toolName":"paint"},"_meta":{"progressToken":"legacy"}}`)
-	holdsAll(t, w.await(`"legacy"`), `"progress":30`, `"total":80`)
-	holdsAll(t, w.await(`"id":7`), "cannot show such a question", "Walls?")
+	mentions(t, w.await(`"legacy"`), `"progress":30`, `"total":80`)
+	mentions(t, w.await(`"id":7`), "cannot show such a question", "Walls?")
 
 	// The gateway exits cleanly although this one stays parked.
-	holdsAll(t, w.ask("tools/call", `{"name":"use_tool","arguments":{"toolName":"paint"},`+meta+`}`), "input_required")
+	mentions(t, w.ask("tools/call", `{"name":"use_tool","arguments":{"toolName":"paint"},`+meta+`}`), "input_required")
 }

@@ -78,15 +78,6 @@ func (w *lineHost) call(tool, arguments string) string {
 	return w.ask("tools/call", `{"name":"`+tool+`","arguments":`+arguments+`}`)
 }
 
-func holdsAll(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("%q is missing from:\n%s", part, got)
-		}
-	}
-}
-
 func TestGatewayAloneOnTheWire(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
@@ -94,20 +85,20 @@ func TestGatewayAloneOnTheWire(t *testing.T) {
 	agentic := filepath.Join(binDir, "agentic")
 	w := h.lineHost(agentic, "gateway", "--prefix", "mcp__", "--server-id", "office")
 	list := w.ask("tools/list", "{}")
-	holdsAll(t, list, `"name":"mcp__describe_tools"`, `"name":"mcp__use_tool"`, `Servers of office:\n- mock"`, "from mcp__describe_tools")
+	mentions(t, list, `"name":"mcp__describe_tools"`, `"name":"mcp__use_tool"`, `Servers of office:\n- mock"`, "from mcp__describe_tools")
 	if _, err := os.Stat(h.path("~/heard")); err == nil || strings.Count(list, "inputSchema") != 2 || strings.Contains(list, "workspace") {
 		t.Errorf("listing started the server, or shows more than the two tools:\n%s", list)
 	}
 	const exact = `{"a":null,"f":1.10,"n":1234567890123456789}`
-	holdsAll(t, w.call("mcp__use_tool", `{"toolName":"echo","toolArgs":`+exact+`}`), `"structuredContent":`+exact)
+	mentions(t, w.call("mcp__use_tool", `{"toolName":"echo","toolArgs":`+exact+`}`), `"structuredContent":`+exact)
 
 	w.send(`"id":7,"method":"tools/call","params":{"name":"mcp__use_tool","arguments":{"toolName":"hang"},"_meta":{"progressToken":"p"}}`)
-	holdsAll(t, w.await("notifications/progress"), `"p"`, "hanging")
+	mentions(t, w.await("notifications/progress"), `"p"`, "hanging")
 	w.send(`"method":"notifications/cancelled","params":{"requestId":7}`)
 	h.await("grep -q notifications/cancelled ~/heard")
 
-	holdsAll(t, h.lineHost(agentic, "gateway").ask("tools/list", "{}"), "- mock: echo, count, picture")
-	holdsAll(t, h.lineHost(agentic, "gateway", "--no-cache").ask("tools/list", "{}"), `- mock"`)
+	mentions(t, h.lineHost(agentic, "gateway").ask("tools/list", "{}"), "- mock: echo, count, picture")
+	mentions(t, h.lineHost(agentic, "gateway", "--no-cache").ask("tools/list", "{}"), `- mock"`)
 
 	// An interrupted command cancels its call too.
 	h.sh(`: >~/heard; agentic call mock hang & until grep -q '"hang"' ~/heard; do sleep 0.01; done; kill $!; wait $! || true`)
@@ -120,7 +111,7 @@ func TestGatewayCommandsFindAgenticAndKeepToTheToolsThatAreOn(t *testing.T) {
 	h.withServers(`"mock": {"command": "bash", "args": ["mock.sh"]}`)
 	server := h.start("PATH="+os.Getenv("PATH"), "AGENTIC_TOOLS=-use_tool")
 	server.call("open_workspace", args{"path": "."})
-	holdsAll(t, server.call("bash", args{"command": "agentic list mock; agentic call mock count"}).text, "count: Count the calls.", "turned off here")
+	mentions(t, server.call("bash", args{"command": "agentic list mock; agentic call mock count"}).text, "count: Count the calls.", "turned off here")
 }
 
 func TestGatewayDaemonStartsOnceAndRecovers(t *testing.T) {
@@ -136,20 +127,20 @@ func TestGatewayDaemonStartsOnceAndRecovers(t *testing.T) {
 		})
 	}
 	racers.Wait()
-	holdsAll(t, h.sh("agentic call mock count"), "9")
+	mentions(t, h.sh("agentic call mock count"), "9")
 
 	const address = "~/.local/share/agentic/gateway/daemon-*/address.json"
 	h.sh("cp " + address + ` ~/good; sed 's/"capability":"./"capability":"_/' ~/good >` + address)
 	refused, _ := h.trySh("agentic call mock count")
-	holdsAll(t, refused, "wants the credential")
-	holdsAll(t, h.sh("cp ~/good "+address+`; rm "$TMPDIR"/agentic-*/socket; agentic call mock count`), "10")
+	mentions(t, refused, "wants the credential")
+	mentions(t, h.sh("cp ~/good "+address+`; rm "$TMPDIR"/agentic-*/socket; agentic call mock count`), "10")
 
 	h.killDaemon()
 	if got := h.sh(`agentic call mock count; agentic daemon stop 2>/dev/null; ls "$TMPDIR"`); got != "1\n" {
 		t.Errorf("after a crash: %q", got)
 	}
 	failed, _ := h.trySh(`echo '{"servers": {"x": 1}}' >bad.json; agentic list x --config bad.json`)
-	holdsAll(t, failed, "bad.json: servers.x must be an object")
+	mentions(t, failed, "bad.json: servers.x must be an object")
 }
 
 func (h *home) killDaemon() {

@@ -87,6 +87,17 @@ func must(t *testing.T, err error) {
 }
 
 // removeAll also removes what a test made read-only.
+// mentions fails unless text holds each of the parts, and none that follows a "!".
+func mentions(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		sought, unwanted := strings.CutPrefix(part, "!")
+		if strings.Contains(text, sought) == unwanted {
+			t.Errorf("want %q in:\n%.8000s", part, text)
+		}
+	}
+}
+
 func removeAll(t *testing.T, dir string) {
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {

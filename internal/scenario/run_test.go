@@ -35,15 +35,6 @@ func (h *home) runAgent(succeeds bool, flags ...string) (stdout, stderr string) 
 	return out.String(), messages.String()
 }
 
-func mentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 // follow runs the command that a run's closing lines give after label.
 func (h *home) follow(stderr, label string) {
 	h.t.Helper()

@@ -10,15 +10,6 @@ import (
 
 const payKey = "sk_test_4eC39HqLyjWDarjtT1zdp7dc"
 
-func wantIn(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if unwanted, isNegated := strings.CutPrefix(want, "!"); strings.Contains(text, unwanted) == isNegated {
-			t.Errorf("want %q in:\n%.2000s", want, text)
-		}
-	}
-}
-
 // withTool puts an outside program on the home's PATH, or skips the test.
 func (h *home) withTool(name string) string {
 	h.t.Helper()
@@ -46,7 +37,7 @@ func TestSecretsAreMaskedHoweverOutputIsCut(t *testing.T) {
 		r := server.call("bash", args{"command": command})
 		saved, err := os.ReadFile(r.facts["outputFile"].(string))
 		must(t, err)
-		wantIn(t, r.text+string(saved), "***", "!sk_", "!p7dc", "!y2z3")
+		mentions(t, r.text+string(saved), "***", "!sk_", "!p7dc", "!y2z3")
 	}
 
 	session := server.call("bash", args{"background": true, "command": `. ./.env; printf "key ${PAY_KEY:0:20}"; read; echo "${PAY_KEY:20} done"`}).facts["sessionId"]
@@ -57,7 +48,7 @@ func TestSecretsAreMaskedHoweverOutputIsCut(t *testing.T) {
 	for chars := "\n"; !strings.Contains(polled, "exited"); chars = "" {
 		polled += server.call("write_stdin", args{"sessionId": session, "chars": chars}).text
 	}
-	wantIn(t, polled, "*** done", "!sk_", "!p7dc")
+	mentions(t, polled, "*** done", "!sk_", "!p7dc")
 }
 
 func TestSecretFilesAreMaskedAsPeopleSaveThem(t *testing.T) {
@@ -70,14 +61,14 @@ func TestSecretFilesAreMaskedAsPeopleSaveThem(t *testing.T) {
 	h.write("~/.cargo/credentials.toml", "[registry]\ntoken = \"sk_cargo0made0up\"\n")
 	server := h.start()
 	server.call("open_workspace", args{"path": "."})
-	wantIn(t, server.call("bash", args{"command": "cat *.env ~/.npmrc ~/.cargo/credentials.toml"}).text, "B_KEY=***", "DB_PASSWORD=***", "_authToken=***", "!sk_")
-	wantIn(t, server.call("read", args{"path": "windows.env"}).text, "PAY_KEY=***")
+	mentions(t, server.call("bash", args{"command": "cat *.env ~/.npmrc ~/.cargo/credentials.toml"}).text, "B_KEY=***", "DB_PASSWORD=***", "_authToken=***", "!sk_")
+	mentions(t, server.call("read", args{"path": "windows.env"}).text, "PAY_KEY=***")
 	r, err := server.try(t.Context(), "read", args{"path": "mixed.env"})
 	must(t, err)
-	wantIn(t, r.text, "not text in one encoding")
+	mentions(t, r.text, "not text in one encoding")
 
 	server.call("bash", args{"command": `{ printf '\xff\xfe'; tail -n 1 windows.env | sed 's/./&\x00/g'; printf '\0'; } >$TMPDIR/wide.log`})
-	wantIn(t, server.call("read", args{"path": filepath.Join(h.tmp, "wide.log")}).text, "PAY_KEY=***")
+	mentions(t, server.call("read", args{"path": filepath.Join(h.tmp, "wide.log")}).text, "PAY_KEY=***")
 }
 
 func TestAFileThatUndoSkipsIsMaskedAndATrackedOneIsNot(t *testing.T) {
@@ -90,9 +81,9 @@ func TestAFileThatUndoSkipsIsMaskedAndATrackedOneIsNot(t *testing.T) {
 
 	server := h.start("AGENTIC_UNDO_SKIP=.env")
 	server.call("read", args{"workspaceId": id, "path": ".gitignore"})
-	wantIn(t, server.call("bash", args{"workspaceId": id, "command": "cat .env.test"}).text, "tracked0001x2y3")
+	mentions(t, server.call("bash", args{"workspaceId": id, "command": "cat .env.test"}).text, "tracked0001x2y3")
 	h.write(".env", "PAY_KEY="+payKey+"\n")
-	wantIn(t, server.call("bash", args{"workspaceId": id, "command": "cat .env"}).text, "PAY_KEY=***")
+	mentions(t, server.call("bash", args{"workspaceId": id, "command": "cat .env"}).text, "PAY_KEY=***")
 }
 
 func TestACommandThatMasksACopiedSecretIsWarned(t *testing.T) {
@@ -102,8 +93,8 @@ func TestACommandThatMasksACopiedSecretIsWarned(t *testing.T) {
 	h.write("api/config.js", "const key = '"+payKey+"'\n")
 	server := h.start()
 	server.call("open_workspace", args{"path": "."})
-	wantIn(t, server.call("bash", args{"command": "echo '/*** Keys ***/' >>api/config.js"}).text, "!Warning")
-	wantIn(t, server.call("bash", args{"command": `echo "const key = '***'" >api/config.js`}).text, "in place of the value of a secret in api/config.js")
+	mentions(t, server.call("bash", args{"command": "echo '/*** Keys ***/' >>api/config.js"}).text, "!Warning")
+	mentions(t, server.call("bash", args{"command": `echo "const key = '***'" >api/config.js`}).text, "in place of the value of a secret in api/config.js")
 }
 
 func TestACopiedSecretIsMaskedInSearchesDiffsAndCards(t *testing.T) {
@@ -114,10 +105,10 @@ func TestACopiedSecretIsMaskedInSearchesDiffsAndCards(t *testing.T) {
 	server := h.startForCards("AGENTIC_TOOLS=+grep,+show_changes", "AGENTIC_WIDGETS=full")
 	server.call("open_workspace", args{"path": "."})
 	step := server.call("bash", args{"command": `. ./.env; printf 'needle %0280d%s%0300d\n' 0 $PAY_KEY 0 >long.txt; cp .env copy.txt; echo end >>old.txt`}).facts["undo"]
-	wantIn(t, server.call("grep", args{"pattern": "needle|PAY_KEY"}).text, "copy.txt\n1:PAY_KEY=***", "0***0", "!sk_")
-	wantIn(t, server.call("card_diff", args{"id": step}).text, "+PAY_KEY=***", `"values masked"`, "!sk_")
-	wantIn(t, server.call("card_diff", args{"id": step, "file": 3, "unchanged": 2}).text, `["***","same"]`)
-	wantIn(t, server.call("show_changes", args{}).text, "  +PAY_KEY=***", "\n+end", "!sk_")
+	mentions(t, server.call("grep", args{"pattern": "needle|PAY_KEY"}).text, "copy.txt\n1:PAY_KEY=***", "0***0", "!sk_")
+	mentions(t, server.call("card_diff", args{"id": step}).text, "+PAY_KEY=***", `"values masked"`, "!sk_")
+	mentions(t, server.call("card_diff", args{"id": step, "file": 3, "unchanged": 2}).text, `["***","same"]`)
+	mentions(t, server.call("show_changes", args{}).text, "  +PAY_KEY=***", "\n+end", "!sk_")
 }
 
 func TestAHostsCommandsAndPromptsAreMasked(t *testing.T) {
@@ -131,8 +122,8 @@ func TestAHostsCommandsAndPromptsAreMasked(t *testing.T) {
 		hook PreToolUse "$call"; touch a; hook PostToolUse "$call"`)
 	server := h.start()
 	shown := server.call("open_workspace", args{"path": "."}).text + server.call("checkpoint_list", args{}).text
-	wantIn(t, shown, "login *** >a", "!correct-")
-	wantIn(t, h.sh("agentic log --json"), "Log in with ***", "login ***", "***…", "!correct-")
+	mentions(t, shown, "login *** >a", "!correct-")
+	mentions(t, h.sh("agentic log --json"), "Log in with ***", "login ***", "***…", "!correct-")
 }
 
 func TestEveryDenialIsExplained(t *testing.T) {
@@ -152,7 +143,7 @@ func TestEveryDenialIsExplained(t *testing.T) {
 	if strings.Count(text, "AGENTIC_SANDBOX_READ") != 1 || strings.Count(text, "AGENTIC_SANDBOX_WRITE") != 1 {
 		t.Error(text)
 	}
-	wantIn(t, server.call("bash", args{"command": "echo 'expected 403: Permission denied'"}).text, "!sandbox")
+	mentions(t, server.call("bash", args{"command": "echo 'expected 403: Permission denied'"}).text, "!sandbox")
 }
 
 func TestSigningLeavesTheKeysClosed(t *testing.T) {
@@ -170,7 +161,7 @@ func TestSigningLeavesTheKeysClosed(t *testing.T) {
 	h.await(`test ! -e "$(gpgconf --list-dirs agent-socket)"`)
 	server := confined(t, h, "checkout")
 	server.shell("git commit -q --allow-empty -m signed", true, "")
-	wantIn(t, h.sh("git log -1 --format=%G?"), "G")
+	mentions(t, h.sh("git log -1 --format=%G?"), "G")
 	h.sh(`test ! -e "$(gpgconf --list-dirs agent-socket)"`) // signing has left no agent that a command could ask directly
 
 	server.shell("cat ~/.gnupg/private-keys-v1.d/*", false, "AGENTIC_SANDBOX_READ")
@@ -203,7 +194,7 @@ func TestAKeyThatThePersonHasUnlockedWorks(t *testing.T) {
 		$gpg --quick-generate-key 'Ada Tester <ada@example.com>' future-default; echo | $gpg -s >/dev/null
 		echo stored | $gpg -e -r ada@example.com >stored.gpg; $gpg -d stored.gpg`)
 	confined(t, h, "checkout").shell("git commit -S -q --allow-empty -m signed && gpg -q --batch -d stored.gpg", true, "stored")
-	wantIn(t, h.sh("git log -1 --format=%G?"), "G\n")
+	mentions(t, h.sh("git log -1 --format=%G?"), "G\n")
 }
 
 func TestVersionManagersWork(t *testing.T) {
@@ -285,7 +276,7 @@ func TestRealVersionManagers(t *testing.T) {
 				server := h.start("AGENTIC_TOOLS=+exec_command")
 				server.call("open_workspace", args{"path": "."})
 				for _, runIn := range []string{"bash", shell} {
-					wantIn(t, server.call("exec_command", args{"cmd": c.command, "shell": runIn, "yieldTimeMs": 45_000}).text, "\nv22.1.0\n", "code 0", "!sandbox")
+					mentions(t, server.call("exec_command", args{"cmd": c.command, "shell": runIn, "yieldTimeMs": 45_000}).text, "\nv22.1.0\n", "code 0", "!sandbox")
 				}
 			})
 		}
@@ -302,32 +293,32 @@ func TestDirenv(t *testing.T) {
 	run := func(dir string) string {
 		return server.call("bash", args{"workingDirectory": dir, "command": `echo "[$STAGE $PAGER $API_TOKEN $GONE]" ${PATH%%:*}; agentic --version >/dev/null`}).text
 	}
-	wantIn(t, run("api"), "[ cat  here]", "`direnv allow`")
-	wantIn(t, run("api"), "[ cat  here]", "!direnv")
+	mentions(t, run("api"), "[ cat  here]", "`direnv allow`")
+	mentions(t, run("api"), "[ cat  here]", "!direnv")
 	server.shell("direnv allow api", false, "Only the person")
 
 	h.sh("direnv allow api")
-	wantIn(t, run("api"), "[one cat *** ] "+h.path("api/bin"), "code 0", "A loads", "!direnv")
-	wantIn(t, run("api"), "[one cat *** ]", "!loads")
-	wantIn(t, run("."), "[ cat  here]")
+	mentions(t, run("api"), "[one cat *** ] "+h.path("api/bin"), "code 0", "A loads", "!direnv")
+	mentions(t, run("api"), "[one cat *** ]", "!loads")
+	mentions(t, run("."), "[ cat  here]")
 	server.shell("echo 1 | cksum | tr -d ' '", true, "***\n")
-	wantIn(t, server.call("bash", args{"workingDirectory": "api", "command": "env | grep ^DIRENV_DIFF"}).text, "DIRENV_DIFF=***")
+	mentions(t, server.call("bash", args{"workingDirectory": "api", "command": "env | grep ^DIRENV_DIFF"}).text, "DIRENV_DIFF=***")
 	h.write("api/.env", "STAGE=two\n")
-	wantIn(t, run("api"), "[two cat")
+	mentions(t, run("api"), "[two cat")
 
 	h.sh("echo 'touch ~/escaped' >>api/.envrc")
-	wantIn(t, run("api"), "[ cat  here]", "`direnv allow`")
+	mentions(t, run("api"), "[ cat  here]", "`direnv allow`")
 	h.sh("direnv allow api")
-	wantIn(t, run("api"), "[two cat", "AGENTIC_SANDBOX_WRITE")
+	mentions(t, run("api"), "[two cat", "AGENTIC_SANDBOX_WRITE")
 	h.sh("test ! -e ~/escaped; direnv deny api")
-	wantIn(t, run("api"), "[ cat  here]", "`direnv allow`")
+	mentions(t, run("api"), "[ cat  here]", "`direnv allow`")
 
 	h.sh("echo 'test -e ~/unlocked || exit 1; export STAGE=three' >api/.envrc; direnv allow api")
 	for range 2 {
-		wantIn(t, run("api"), "because it failed")
+		mentions(t, run("api"), "because it failed")
 	}
 	h.sh("touch ~/unlocked; touch -d tomorrow api/.envrc")
-	wantIn(t, run("api"), "[three cat", "!direnv")
+	mentions(t, run("api"), "[three cat", "!direnv")
 }
 
 func TestReadFollowsTheWork(t *testing.T) {
@@ -344,8 +335,8 @@ func TestReadFollowsTheWork(t *testing.T) {
 		server.call("open_workspace", args{"path": "."})
 		server.shell("cd $TMPDIR; mkdir d; cat ~/project/.env >d/build.log; ln -s ~/.ssh/id_rsa link", true, "")
 		log := filepath.Join(h.tmp, "d/build.log")
-		wantIn(t, server.call("read", args{"path": log}).text, "PAY_KEY=***")
-		wantIn(t, server.call("read_many", args{"paths": []string{"~/go/pkg/mod/a@v1/a.go", "~/.cargo/registry/src/a.rs", "~/go/pkg/mod/a@v1"}}).text, "text", "!Error")
+		mentions(t, server.call("read", args{"path": log}).text, "PAY_KEY=***")
+		mentions(t, server.call("read_many", args{"paths": []string{"~/go/pkg/mod/a@v1/a.go", "~/.cargo/registry/src/a.rs", "~/go/pkg/mod/a@v1"}}).text, "text", "!Error")
 		refused := func(path string) {
 			if r, err := server.try(t.Context(), "read", args{"path": path}); err != nil || r.facts["error"] != "outside_root" {
 				t.Errorf("sandbox %s: %s: %v\n%s", sandbox, path, err, r.text)

@@ -35,8 +35,8 @@ func TestAQuickTunnelIsKeptUpAndEndsWithTheServer(t *testing.T) {
 	t.Parallel()
 	h := newTunnelHome(t)
 	s := h.serve("AGENTIC_TUNNEL=cloudflared", "AGENTIC_LOG_LEVEL=debug", "TUNNEL_NAME=another", "AGENTIC_OAUTH_OWNER_TOKEN=the-owners-long-password")
-	holdsAll(t, s.log(), "Public URL  https://start-1.trycloudflare.com/mcp", "add a connector", "agentic token password", "This address ends with the tunnel")
-	holdsAll(t, h.read("~/arguments"), "[tunnel][--no-autoupdate]", "[--config][][--url]["+s.origin+"]")
+	mentions(t, s.log(), "Public URL  https://start-1.trycloudflare.com/mcp", "add a connector", "agentic token password", "This address ends with the tunnel")
+	mentions(t, h.read("~/arguments"), "[tunnel][--no-autoupdate]", "[--config][][--url]["+s.origin+"]")
 	if environment := h.read("~/environment"); strings.Contains(environment, "TUNNEL_NAME") || strings.Contains(environment, "long-password") {
 		t.Errorf("the program got %s", environment)
 	}
@@ -55,7 +55,7 @@ func TestAQuickTunnelIsKeptUpAndEndsWithTheServer(t *testing.T) {
 	s.awaitLog("exit status 1: failed to request quick Tunnel")
 	h.sh("rm ~/offline")
 	h.await(fmt.Sprintf("[ $(grep -c 'has a new address' %q) = 2 ]", s.logPath))
-	holdsAll(t, s.log(), "cloudflared lost its address", "authorize?***")
+	mentions(t, s.log(), "cloudflared lost its address", "authorize?***")
 
 	s.halt()
 	h.sh(noTunnelRuns)
@@ -78,8 +78,8 @@ func TestATunnelSaysWhetherItsAddressLasts(t *testing.T) {
 	} {
 		h := newTunnelHome(t)
 		s := h.serve("AGENTIC_TUNNEL="+c.program, c.setting, "TUNNEL_TOKEN=a-tunnels-secret", "NGROK_AUTHTOKEN=a-tunnels-secret")
-		holdsAll(t, s.log(), "Public URL  https://"+c.host+"/mcp")
-		holdsAll(t, h.read("~/arguments"), map[string]string{"cloudflared": "[run][--url][" + s.origin, "ngrok": "[http][" + s.origin + "][--inspect=false]"}[c.program])
+		mentions(t, s.log(), "Public URL  https://"+c.host+"/mcp")
+		mentions(t, h.read("~/arguments"), map[string]string{"cloudflared": "[run][--url][" + s.origin, "ngrok": "[http][" + s.origin + "][--inspect=false]"}[c.program])
 		h.sh("kill $(tail -1 ~/starts)")
 		s.awaitLog("the tunnel is up again")
 		if strings.Contains(s.log(), "For one that lasts") == c.lasts || strings.Contains(s.log(), "new address") || !s.answersAs(c.host) {
@@ -87,7 +87,7 @@ func TestATunnelSaysWhetherItsAddressLasts(t *testing.T) {
 		}
 		owner := s.connect("rest", h.token("agentic"))
 		id := owner.call("open_workspace", args{"path": "."}).facts()["workspaceId"]
-		holdsAll(t, owner.call("bash", args{"workspaceId": id, "command": `echo "length ${#TUNNEL_TOKEN} ${#NGROK_AUTHTOKEN}"`}).text(), "length 0 0")
+		mentions(t, owner.call("bash", args{"workspaceId": id, "command": `echo "length ${#TUNNEL_TOKEN} ${#NGROK_AUTHTOKEN}"`}).text(), "length 0 0")
 	}
 }
 

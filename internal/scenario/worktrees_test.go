@@ -25,15 +25,6 @@ func (h *home) needs(programs ...string) {
 	}
 }
 
-func wantAll(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
 // openWorktree returns the opening's text and the worktree's root, once any set-up has ended.
 func (p *process) openWorktree(setup bool) (text, root string) {
 	p.home.t.Helper()
@@ -90,7 +81,7 @@ func TestEightWorktreesServeAndMerge(t *testing.T) {
 		body, err := io.ReadAll(reply.Body)
 		must(t, err)
 		must(t, reply.Body.Close())
-		wantAll(t, string(body), fmt.Sprintf("page%d.txt", i))
+		mentions(t, string(body), fmt.Sprintf("page%d.txt", i))
 	}
 
 	for i, id := range ids {
@@ -98,14 +89,14 @@ func TestEightWorktreesServeAndMerge(t *testing.T) {
 		if i > 5 {
 			refused, err := p.try(t.Context(), "worktree_merge", args{})
 			must(t, err)
-			wantAll(t, refused.text, "conflicts with", "resolve")
-			wantAll(t, p.call("worktree_merge", args{"resolve": true}).text, "Conflict in routes.txt")
+			mentions(t, refused.text, "conflicts with", "resolve")
+			mentions(t, p.call("worktree_merge", args{"resolve": true}).text, "Conflict in routes.txt")
 			p.call("bash", args{"command": "grep -v '^[<=>]' routes.txt >new && mv new routes.txt"})
 		}
-		wantAll(t, p.call("worktree_merge", args{}).text, "Merged into")
-		wantAll(t, p.call("close_workspace", args{}).text, "Ended 1 session")
+		mentions(t, p.call("worktree_merge", args{}).text, "Merged into")
+		mentions(t, p.call("close_workspace", args{}).text, "Ended 1 session")
 	}
-	wantAll(t, h.sh("cat routes.txt; ls page* | wc -l | tr -d ' '"), "first\npage7.txt\npage6.txt\npage5.txt\nlast\n8\n")
+	mentions(t, h.sh("cat routes.txt; ls page* | wc -l | tr -d ' '"), "first\npage7.txt\npage6.txt\npage5.txt\nlast\n8\n")
 }
 
 // readyProject is a small project of one package manager. Its test prints what its own code answers,
@@ -167,11 +158,11 @@ func (r readyProject) run(h *home) (opening, root string) {
 	p := h.start()
 	opening, root = p.openWorktree(true)
 	p.call("edit", args{"path": r.code, "oldText": "the source", "newText": "the worktree"})
-	wantAll(h.t, p.finish(p.call("bash", args{"command": r.test})), "code 0", "from the worktree")
+	mentions(h.t, p.finish(p.call("bash", args{"command": r.test})), "code 0", "from the worktree")
 	if shared := h.sh("cd '" + root + "'; find . -type f -links +1; grep -rlF '" + h.project + "/' . --exclude=.git || true"); shared != "" {
 		h.t.Errorf("these are shared with the source, or point at it:\n%s", shared)
 	}
-	wantAll(h.t, p.call("worktree_merge", args{}).text, "Changed: M "+r.code+"\n")
+	mentions(h.t, p.call("worktree_merge", args{}).text, "Changed: M "+r.code+"\n")
 	return opening, root
 }
 
@@ -207,17 +198,17 @@ func TestDependenciesAreClonedOnXFS(t *testing.T) {
 			project := readyProjects()[name]
 			project.install += `; echo original >node_modules/file; ln -s "$PWD/lib" node_modules/linked; mkdir node_modules/.cache; pwd -P >node_modules/.cache/paths`
 			opening, root := project.run(h)
-			wantAll(t, opening, "Copied from the source: node_modules.")
+			mentions(t, opening, "Copied from the source: node_modules.")
 			if strings.Contains(opening, "Set up with") {
 				t.Errorf("it installed too:\n%s", opening)
 			}
 			inside := "cd " + root + "/node_modules; "
-			wantAll(t, h.sh("("+inside+"echo changed >>file; readlink linked; test ! -e .cache); cat node_modules/file; echo end"), root+"/lib\noriginal\nend")
+			mentions(t, h.sh("("+inside+"echo changed >>file; readlink linked; test ! -e .cache); cat node_modules/file; echo end"), root+"/lib\noriginal\nend")
 
 			// Another lock file needs an install.
 			h.sh("for lock in *lock*; do echo >>$lock; done")
 			opening, _ = h.start().openWorktree(true)
-			wantAll(t, opening, "Set up with: "+name)
+			mentions(t, opening, "Set up with: "+name)
 		})
 	}
 }
@@ -238,7 +229,7 @@ func TestWorktreesOfFilteredRepositories(t *testing.T) {
 			p.call("edit", args{"path": "data", "oldText": "5", "newText": "five"})
 			h.sh(c.beforeMerge)
 			p.call("worktree_merge", args{})
-			wantAll(t, h.sh("cat data"), map[string]string{"git-crypt": "one", "git-lfs": "1"}[program]+"\n2\n3\n4\nfive\n")
+			mentions(t, h.sh("cat data"), map[string]string{"git-crypt": "one", "git-lfs": "1"}[program]+"\n2\n3\n4\nfive\n")
 			p.call("close_workspace", args{})
 		})
 	}
