@@ -107,7 +107,7 @@ func TestRoutineCardsInABrowser(t *testing.T) {
 			edit := c.run("edit", args{"path": "src/cart.ts", "oldText": "currency: string", "newText": `currency: "EUR" | "USD"`})
 			c.see(".summary", "Edited", "src/cart.ts", "+1−1")
 			c.shoot("change-line")
-			if evaluate[int](c, "calls.filter(call => !call.arguments?.result && !call.arguments?.takenBack).length") > 0 {
+			if evaluate[int](c.tab, "calls.filter(call => !call.arguments?.result && !call.arguments?.takenBack).length") > 0 {
 				t.Error("a folded card asked the server for more than its data and its state")
 			}
 			c.click(".summary")
@@ -146,9 +146,9 @@ func TestRoutineCardsInABrowser(t *testing.T) {
 			delete(edit, "result")
 			c.show(edit)
 			c.see(".summary", "src/cart.ts", "working")
-			evaluate[chromedp.Void](c, "bridge.sendToolCancelled({})")
+			evaluate[chromedp.Void](c.tab, "bridge.sendToolCancelled({})")
 			c.see(".summary", "cancelled")
-			evaluate[chromedp.Void](c, "bridge.teardownResource({})")
+			evaluate[chromedp.Void](c.tab, "bridge.teardownResource({})")
 		})
 	}
 }
@@ -294,7 +294,7 @@ func TestLargeReviewsInABrowser(t *testing.T) {
 	c.shoot("many")
 	c.click(".fold-all")
 	rows := len(c.until(".row", false, func(s sight) bool { return len(s.Texts) > 1000 }).Texts)
-	if calls := evaluate[int](c, "calls.length"); rows > 5000 || calls > 50 {
+	if calls := evaluate[int](c.tab, "calls.length"); rows > 5000 || calls > 50 {
 		t.Errorf("unfolding drew %d rows with %d calls, far beyond what is in sight", rows, calls)
 	}
 	c.until(inFile("long.txt", ".lines > :last-child"), true, func(s sight) bool {
@@ -308,7 +308,7 @@ func TestLargeReviewsInABrowser(t *testing.T) {
 
 	// In little room, the outcome of Undo all leaves the list and Redo in sight, and can be closed.
 	must(t, chromedp.Do(c.ctx, chromedp.EmulateViewport(360, 800)))
-	evaluate[chromedp.Void](c, "bridge.sendHostContextChange({containerDimensions: {maxHeight: 400}})")
+	evaluate[chromedp.Void](c.tab, "bridge.sendHostContextChange({containerDimensions: {maxHeight: 400}})")
 	c.click(".undo")
 	c.click(".danger")
 	c.see(".review > .slot .done", "Took back the changes to long.txt")
@@ -356,7 +356,7 @@ func TestACardRevertsARenameAndSurvivesALostReplyInABrowser(t *testing.T) {
 	c.see(".failed", "src/basket.ts")
 	c.write("src/basket.ts", basket)
 
-	evaluate[chromedp.Void](c, "void (window.loses = 'card_revert')")
+	evaluate[chromedp.Void](c.tab, "void (window.loses = 'card_revert')")
 	c.click(inFile("src/basket.ts", ".revert"))
 	c.click(".danger")
 	c.see(".done", "Took back the changes to src/basket.ts, src/cart.ts")

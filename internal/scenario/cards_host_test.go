@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,10 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -71,9 +68,8 @@ var appBridge = sync.OnceValues(func() (string, error) {
 
 // A chat is a browser that shows one card at a time, for a real server.
 type chat struct {
-	*home
+	*tab
 	server *process
-	ctx    context.Context
 	// strip removes _meta from every result; deaf names the ways of telling the model that the host lacks.
 	strip bool
 	deaf  []string
@@ -84,7 +80,7 @@ func newChat(t *testing.T, env ...string) *chat {
 	browser := startBrowser(t)
 	bundle, err := appBridge()
 	must(t, err)
-	c := &chat{home: newHome(t), ctx: browser}
+	c := &chat{tab: &tab{home: newHome(t), ctx: browser, fitsFirst: true}}
 	c.server = c.startForCards(env...)
 
 	mux := http.NewServeMux()
@@ -95,25 +91,6 @@ func newChat(t *testing.T, env ...string) *chat {
 	t.Cleanup(site.Close)
 	must(t, chromedp.Do(browser, chromedp.EmulateViewport(760, 800), chromedp.Navigate(site.URL)))
 	return c
-}
-
-// startBrowser returns a tab of a new browser that reaches only loopback, or skips the test.
-func startBrowser(t *testing.T) context.Context {
-	t.Helper()
-	browser := os.Getenv("AGENTIC_TEST_CHROMIUM")
-	if browser == "" {
-		t.Skip("set AGENTIC_TEST_CHROMIUM to Chromium's program; the first run also needs npm and its registry")
-	}
-	// Clicks reach a frame in another process only after that has painted, which cannot be waited for.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU,
-		chromedp.Flag("disable-features", "IsolateSandboxedIframes"), chromedp.Flag("disable-site-isolation-trials", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(patience))
-	ctx, stopWaiting := context.WithTimeout(context.Background(), 3*patience)
-	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
-	ctx, stopTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { stopTab(); stopBrowser(); stopWaiting() })
-	return ctx
 }
 
 // forward passes a card's call to the server.
@@ -130,16 +107,6 @@ func (c *chat) forward(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 	}
-}
-
-// evaluate runs a script in the host's page, with values in the array "given".
-func evaluate[T any](c *chat, script string, values ...any) T {
-	c.t.Helper()
-	given, err := json.Marshal(values)
-	must(c.t, err)
-	result, err := chromedp.Run(c.ctx, chromedp.Evaluate[T](fmt.Sprintf("(given => %s)(%s)", script, given), chromedp.EvalAwaitPromise))
-	must(c.t, err)
-	return result
 }
 
 // A keptCall is what a host keeps of a tool call, to show its card again.
@@ -171,65 +138,11 @@ func (p *process) cardOf(tool string) string {
 func (c *chat) show(one keptCall) {
 	c.t.Helper()
 	one["strip"], one["deaf"] = c.strip, c.deaf
-	evaluate[chromedp.Void](c, "mount(...given)", one)
-}
-
-// A sight is the visible elements that match a selector, with the middle and colour of the first.
-type sight struct {
-	Texts    []string `json:"texts"`
-	X        float64  `json:"x"`
-	Y        float64  `json:"y"`
-	Color    string   `json:"color"`
-	Fits     bool     `json:"fits"`
-	Loading  bool     `json:"loading"` // the answer to a call may yet move things
-	Problems []string `json:"problems"`
-}
-
-// until waits for a sight that holds, in a frame that the card has fitted to itself.
-func (c *chat) until(selector string, reveal bool, holds func(sight) bool) sight {
-	c.t.Helper()
-	for start := time.Now(); ; {
-		seen := evaluate[sight](c, "look(...given)", selector, reveal)
-		if len(seen.Problems) == 0 && seen.Fits && holds(seen) {
-			return seen
-		}
-		if len(seen.Problems) > 0 || time.Since(start) > patience {
-			c.t.Fatalf("%s is %.200v\nin the card %.2000q", selector, seen, evaluate[sight](c, "look('main')").Texts)
-		}
-	}
-}
-
-// see waits until the elements' texts, joined by "|", hold each of wanted.
-func (c *chat) see(selector string, wanted ...string) {
-	c.t.Helper()
-	c.until(selector, false, func(s sight) bool {
-		return len(s.Texts) > 0 && !slices.ContainsFunc(wanted, func(text string) bool { return !strings.Contains(strings.Join(s.Texts, "|"), text) })
-	})
-}
-
-func (c *chat) count(selector string, n int) {
-	c.t.Helper()
-	c.until(selector, false, func(s sight) bool { return len(s.Texts) == n })
-}
-
-func (c *chat) click(selector string) {
-	c.t.Helper()
-	var last sight
-	c.until(selector, true, func(s sight) (still bool) {
-		still = len(s.Texts) > 0 && s.X == last.X && s.Y == last.Y && !s.Loading && !last.Loading
-		last = s
-		return still
-	})
-	must(c.t, chromedp.Do(c.ctx, chromedp.MouseClickXY(last.X, last.Y)))
-}
-
-func (c *chat) press(keys string) {
-	c.t.Helper()
-	must(c.t, chromedp.Do(c.ctx, chromedp.KeyEvent(keys)))
+	evaluate[chromedp.Void](c.tab, "mount(...given)", one)
 }
 
 // heard returns the last thing that the model was told.
-func (c *chat) heard() string { return evaluate[string](c, "heard.at(-1) ?? ''") }
+func (c *chat) heard() string { return evaluate[string](c.tab, "heard.at(-1) ?? ''") }
 
 // shoot checks that the card fits and follows the theme, and with AGENTIC_TEST_SCREENSHOTS saves its pictures in that folder.
 func (c *chat) shoot(name string) {
@@ -240,7 +153,7 @@ func (c *chat) shoot(name string) {
 		width       int64
 	}{{"", "dark", 760}, {"narrow", "light", 360}, {"", "light", 760}} {
 		must(c.t, chromedp.Do(c.ctx, chromedp.EmulateViewport(look.width, 800, chromedp.EmulateScale(1))))
-		evaluate[chromedp.Void](c, "setTheme(...given)", look.theme)
+		evaluate[chromedp.Void](c.tab, "setTheme(...given)", look.theme)
 		c.until(".card", false, func(s sight) bool { return (s.Color == "rgb(255, 255, 255)") == (look.theme == "light") })
 		if dir != "" && !c.strip {
 			picture, err := chromedp.Run(c.ctx, chromedp.Screenshot(chromedp.CSS("body"), chromedp.NodeVisible))

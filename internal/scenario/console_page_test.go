@@ -2,16 +2,12 @@ package scenario
 
 import (
 	"bufio"
-	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
@@ -59,9 +55,8 @@ func (h *home) startConsole(flags ...string) *runningConsole {
 
 // A consolePage is the console in a browser.
 type consolePage struct {
-	*home
+	*tab
 	console *runningConsole
-	ctx     context.Context
 }
 
 // pageProbe lets a test look at the page, and notes what goes wrong there.
@@ -85,7 +80,7 @@ window.look = async (selector, reveal) => {
 // newConsolePage starts a console and a browser, and signs in unless told otherwise.
 func newConsolePage(t *testing.T, signIn bool) *consolePage {
 	t.Helper()
-	p := &consolePage{ctx: startBrowser(t), home: newHome(t)}
+	p := &consolePage{tab: &tab{ctx: startBrowser(t), home: newHome(t)}}
 	p.console = p.startConsole("--no-open")
 	must(t, chromedp.Do(p.ctx, chromedp.EmulateViewport(1360, 860)))
 	_, err := chromedp.Call(p.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: pageProbe})
@@ -110,56 +105,6 @@ func (h *home) hosted(client string, open args, env ...string) (server *process,
 func (p *consolePage) run(script string) {
 	p.t.Helper()
 	must(p.t, chromedp.Do(p.ctx, chromedp.Evaluate[chromedp.Void](script)))
-}
-
-func (p *consolePage) until(selector string, reveal bool, holds func(sight) bool) {
-	p.t.Helper()
-	look := func(selector string) sight {
-		given, err := json.Marshal([]any{selector, reveal})
-		must(p.t, err)
-		seen, err := chromedp.Run(p.ctx, chromedp.Evaluate[sight](fmt.Sprintf("look(...%s)", given), chromedp.EvalAwaitPromise))
-		must(p.t, err)
-		return seen
-	}
-	for start := time.Now(); ; {
-		seen := look(selector)
-		if len(seen.Problems) == 0 && holds(seen) {
-			return
-		}
-		if len(seen.Problems) > 0 || time.Since(start) > patience/6 {
-			p.t.Fatalf("%s is %.300v\nin the page %.3000q", selector, seen, look("body").Texts)
-		}
-	}
-}
-
-// see waits until the elements' texts, joined by "|", hold each of wanted.
-func (p *consolePage) see(selector string, wanted ...string) {
-	p.t.Helper()
-	p.until(selector, false, func(s sight) bool {
-		return len(s.Texts) > 0 && !slices.ContainsFunc(wanted, func(text string) bool { return !strings.Contains(strings.Join(s.Texts, "|"), text) })
-	})
-}
-
-func (p *consolePage) count(selector string, n int) {
-	p.t.Helper()
-	p.until(selector, false, func(s sight) bool { return len(s.Texts) == n })
-}
-
-// click waits until the element stands still, with nothing over it.
-func (p *consolePage) click(selector string) {
-	p.t.Helper()
-	var last sight
-	p.until(selector, true, func(s sight) bool {
-		still := !s.Loading && s.X == last.X && s.Y == last.Y
-		last = s
-		return still
-	})
-	must(p.t, chromedp.Do(p.ctx, chromedp.MouseClickXY(last.X, last.Y)))
-}
-
-func (p *consolePage) press(keys string) {
-	p.t.Helper()
-	must(p.t, chromedp.Do(p.ctx, chromedp.KeyEvent(keys)))
 }
 
 // shoot checks that the screen fits and follows the theme, and with AGENTIC_TEST_SCREENSHOTS saves its pictures in that folder.
