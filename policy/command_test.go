@@ -97,7 +97,8 @@ func TestBranchesAreAskedLazily(t *testing.T) {
 		c := command(text)
 		c.DefaultBranches = func(dir string) []string { asked = append(asked, dir); return nil }
 		c.CurrentBranch = func(string) string { t.Errorf("%q asked for the current branch", text); return "" }
-		if Judge(c, nil); !slices.Equal(asked, want) {
+		Judge(c, nil)
+		if !slices.Equal(asked, want) {
 			t.Errorf("%q asked about %q, want %q", text, asked, want)
 		}
 	}

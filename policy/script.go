@@ -74,7 +74,8 @@ func (j *judge) statement(stmt *syntax.Stmt, stdin string) string {
 // store remembers a file's text, in case the command goes on to run it.
 func (j *judge) store(file, text string, appends bool) {
 	const maxAppended = 4 << 10 // each append copies the file
-	if old := j.files[file]; appends {
+	if appends {
+		old := j.files[file]
 		text = old[max(0, len(old)-maxAppended):] + text
 	}
 	if file != "/dev/null" {

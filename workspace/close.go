@@ -104,9 +104,11 @@ func (w *Workspace) Close(ctx context.Context, actor checkpoints.Actor, force bo
 			return nil, err
 		}
 		stop()
-		if notes, err = w.handOver(ctx); err != nil && !force {
+		notes, err = w.handOver(ctx)
+		if err != nil && !force {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			notes = append(notes, "Its named checkpoints stay with its folder: "+err.Error()+".")
 		}
 		return notes, w.registry.forget(w)

@@ -63,7 +63,8 @@ func load(t *testing.T, dir string) map[string]Side {
 		} else {
 			var content []byte
 			content, err = os.ReadFile(path)
-			if s.Text = string(content); info.Mode()&0o100 != 0 {
+			s.Text = string(content)
+			if info.Mode()&0o100 != 0 {
 				s.Mode = executable
 			}
 		}

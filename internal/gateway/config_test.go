@@ -103,7 +103,8 @@ func TestErrorsNameTheFileAndTheEntry(t *testing.T) {
 		"\x00\x01\x02\x03\xff":                                      "not text",
 	} {
 		_, err := parse("servers.yaml", text)
-		if contains(t, err, "servers.yaml: ", want); fault.CodeOf(err) != fault.InvalidArgument {
+		contains(t, err, "servers.yaml: ", want)
+		if fault.CodeOf(err) != fault.InvalidArgument {
 			t.Errorf("the code of %v is %s", err, fault.CodeOf(err))
 		}
 	}
@@ -127,7 +128,8 @@ func TestAHostsTimeoutInSeconds(t *testing.T) {
 		`"timeout": "60ms"`: 60 * time.Millisecond, `"timeout": 0`: defaultConnectTimeout,
 	} {
 		c, err := parse("a.json", `{"mcpServers": {"a": {"command": "x", `+keys+`}}}`)
-		if must(t, err); c.entries[0].connectTimeout != want || len(c.Warnings) > 0 {
+		must(t, err)
+		if c.entries[0].connectTimeout != want || len(c.Warnings) > 0 {
 			t.Errorf("%s gives %s, %v", keys, c.entries[0].connectTimeout, c.Warnings)
 		}
 	}

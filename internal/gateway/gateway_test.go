@@ -152,7 +152,8 @@ func TestABadServerAffectsOnlyItself(t *testing.T) {
 		"timeout": child("silent", "timeout", "1ms"),
 	})
 	_, err := g.Use(t.Context(), owner(), "flaky__echo", nil)
-	if contains(t, err, "exit status 3", "the first start fails"); fault.CodeOf(err) != Unavailable {
+	contains(t, err, "exit status 3", "the first start fails")
+	if fault.CodeOf(err) != Unavailable {
 		t.Errorf("the code is %s", fault.CodeOf(err))
 	}
 	contains(t, g.Catalogue(owner()), "- flaky [failed", "- good\n")

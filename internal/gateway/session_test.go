@@ -50,7 +50,8 @@ func TestSessionsKeepSeparateState(t *testing.T) {
 		{mine, count(""), `"text":"1"`},
 		{mine, Query{Action: ActionCreateSession, Server: "s"}, `"sessionId":"s_1`},
 	} {
-		if t.Log(i, step.query); !t.Failed() {
+		t.Log(i, step.query)
+		if !t.Failed() {
 			contains(t, ask(t, g, step.access, step.query), step.want)
 		}
 	}

@@ -21,7 +21,8 @@ func lineNumbers(c *change) *mistake {
 		run, previous := 0, 0
 		for i, line := range h.added {
 			number, mark, _ := textfile.CutLineNumber(line)
-			if run++; number != previous+1 {
+			run++
+			if number != previous+1 {
 				run = 1
 			}
 			previous = number

@@ -50,7 +50,8 @@ func OutlineDeclarations(path string, text *Text, word string) (found []Declarat
 // Mentions returns where a word stands in a file or, with inHeads, only in the first lines of declarations.
 func Mentions(path string, text *Text, word string, inHeads bool) (found []Location) {
 	heads := map[int]bool{}
-	if plain := text.Plain(); inHeads {
+	if inHeads {
+		plain := text.Plain()
 		for _, d := range outline.For(filepath.ToSlash(path), plain).Parse(plain) {
 			if places := text.Occurrences(word, d.Start-1, d.End-1); len(places) > 0 && slices.Contains(splitName(d.Signature), word) {
 				heads[places[0].Line] = true

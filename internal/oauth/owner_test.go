@@ -21,7 +21,8 @@ func TestThePasswordIsMadeOnce(t *testing.T) {
 	for i := range got {
 		starts.Go(func() {
 			password, generated, err := OwnerPassword(cfg)
-			if got[i] = password; err != nil {
+			got[i] = password
+			if err != nil {
 				t.Error(err)
 			} else if generated {
 				made.Add(1)

@@ -102,7 +102,8 @@ func TestASlowCloneIsNotWaitedFor(t *testing.T) {
 	h.must(other.Lock())
 	for _, l := range []*Library{l, closed} {
 		mix, err := l.Resolve(t.Context(), Project{}, time.Millisecond)
-		if h.must(err); !strings.Contains(fmt.Sprint(mix.Absent), "still being fetched") {
+		h.must(err)
+		if !strings.Contains(fmt.Sprint(mix.Absent), "still being fetched") {
 			t.Errorf("got %+v", mix.Packs[0])
 		}
 	}

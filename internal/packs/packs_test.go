@@ -40,7 +40,8 @@ func newHome(t *testing.T, files map[string]string) *home {
 }
 
 func (h *home) must(err error) {
-	if h.Helper(); err != nil {
+	h.Helper()
+	if err != nil {
 		h.Fatal(err)
 	}
 }
@@ -130,7 +131,8 @@ func TestSelection(t *testing.T) {
 		{"gem 'rails'", "extra", "hanami10 core20 extra30"},
 		{"gem 'rails'", "django,-core", "django10 planning30"},
 	} {
-		if h.write("project/Gemfile", c.gemfile); active(h.mix(c.choice)) != c.want {
+		h.write("project/Gemfile", c.gemfile)
+		if active(h.mix(c.choice)) != c.want {
 			t.Errorf("%q, %q: got %q, want %q", c.gemfile, c.choice, active(h.mix(c.choice)), c.want)
 		}
 	}

@@ -28,7 +28,8 @@ func editScript(a, b []string) []line {
 	}
 	for i := range slices.Backward(a) {
 		for j := range slices.Backward(b) {
-			if common[i][j] = max(common[i+1][j], common[i][j+1]); a[i] == b[j] {
+			common[i][j] = max(common[i+1][j], common[i][j+1])
+			if a[i] == b[j] {
 				common[i][j] = common[i+1][j+1] + 1
 			}
 		}
@@ -149,7 +150,8 @@ func BenchmarkUpdate(b *testing.B) {
 			var old strings.Builder
 			var hunks []string
 			for i := range functions {
-				if fmt.Fprintf(&old, "func f%d() {\n\treturn\n}\n", i); i%10 == 0 {
+				fmt.Fprintf(&old, "func f%d() {\n\treturn\n}\n", i)
+				if i%10 == 0 {
 					hunks = append(hunks, fmt.Sprintf(kind.hunk, i))
 				}
 			}

@@ -20,7 +20,8 @@ func TestAgentsLeftByAnotherAreSeenAndStopped(t *testing.T) {
 			}
 		}
 		mentions(t, server.inside("agentic agents stop "+parent), parent+" completed", "Stopped "+child)
-		if server.outcome(child, "stopped"); run.WorktreeID != "" {
+		server.outcome(child, "stopped")
+		if run.WorktreeID != "" {
 			mentions(t, server.inside("agentic agents run "+child+" more"), "started in the workspace "+run.WorktreeID)
 		}
 	}

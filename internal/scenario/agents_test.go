@@ -97,10 +97,12 @@ func TestAgentsOfEachProvider(t *testing.T) {
 			id := server.delegate("helper", `echo two >a.txt; echo $CHOSEN; env | grep key-of- | sed s/key-of-/of-/; head -1 $TALK`)
 			run := server.outcome(id, "completed")
 			lines := strings.Split(run.Answer, "\n")
-			if mentions(t, lines[0], "=small", "=high"); fmt.Sprint(lines[1:], run.Changed) != fmt.Sprintf("[%s=of-%s --Be brief.] [a.txt]", provider.key, provider.program) {
+			mentions(t, lines[0], "=small", "=high")
+			if fmt.Sprint(lines[1:], run.Changed) != fmt.Sprintf("[%s=of-%s --Be brief.] [a.txt]", provider.key, provider.program) {
 				t.Errorf("%+v", run)
 			}
-			if server.call("checkpoint_restore", args{"id": run.Undo}); h.read("a.txt") != "one\n" {
+			server.call("checkpoint_restore", args{"id": run.Undo})
+			if h.read("a.txt") != "one\n" {
 				t.Error("its change was not undone")
 			}
 
@@ -157,7 +159,8 @@ func TestAgentsThatAreNotInstalledAreMarked(t *testing.T) {
 	}
 	server := h.start()
 	opened := server.call("open_workspace", args{"path": "."})
-	if mentions(t, opened.text, "- helper (cursor; not installed): Helps", "subagent-delegation"); strings.Contains(fmt.Sprint(opened), "The body") {
+	mentions(t, opened.text, "- helper (cursor; not installed): Helps", "subagent-delegation")
+	if strings.Contains(fmt.Sprint(opened), "The body") {
 		t.Error(opened)
 	}
 	mentions(t, server.inside("agentic agents run helper hello"), "cursor is not installed")
@@ -192,7 +195,8 @@ func TestAgentsKeepToThePlan(t *testing.T) {
 	for _, agent := range []string{"codex", "codex --worktree"} {
 		ids = append(ids, server.delegate(agent, "echo two >a.txt; cat a.txt"))
 		run := server.outcome(ids[len(ids)-1], "completed")
-		if mentions(t, fmt.Sprint(run.Notes), "no plan"); run.Answer != "one" {
+		mentions(t, fmt.Sprint(run.Notes), "no plan")
+		if run.Answer != "one" {
 			t.Errorf("%s wrote without a plan: %+v", agent, run)
 		}
 	}
@@ -211,7 +215,8 @@ func TestAgentsAreCapped(t *testing.T) {
 	h.write("nest.sh", `unset AGENTIC_WORKSPACE_ID; id=$(agentic agents run codex '$ sh nest.sh' 2>&1) && agentic agents show --wait 150 $id || echo "$id"`)
 	server := h.agentsServer()
 	answer := server.outcome(server.delegate("codex", "sh nest.sh"), "completed").Answer
-	if mentions(t, answer, "nest only 2 deep"); strings.Count(answer, "completed") != 1 {
+	mentions(t, answer, "nest only 2 deep")
+	if strings.Count(answer, "completed") != 1 {
 		t.Error(answer)
 	}
 
@@ -296,7 +301,8 @@ func TestAgentsWorkInTwoWorktreesAtOnce(t *testing.T) {
 		server.inside("agentic agents run " + ids[i] + " 'Who are you?'")
 		mentions(t, server.outcome(ids[i], "completed").Answer, "Still "+name)
 		request := models[name].request(-1)
-		if mentions(t, request, "Keep it simple.", "You write files.", "Wrote "+name); strings.Contains(request, `"name":"propose_plan"`) {
+		mentions(t, request, "Keep it simple.", "You write files.", "Wrote "+name)
+		if strings.Contains(request, `"name":"propose_plan"`) {
 			t.Error("a subagent could replace its plan")
 		}
 		server.call("worktree_merge", args{"workspaceId": run.WorktreeID})

@@ -163,7 +163,8 @@ func (f *fakeAgent) acp() {
 				break
 			}
 			f.require((method == "session/resume") == (f.name == "opencode"), method)
-			if f.session = params["sessionId"].(string); method == "session/load" {
+			f.session = params["sessionId"].(string)
+			if method == "session/load" {
 				say("An old answer.")
 			}
 		case "session/set_config_option":

@@ -260,7 +260,8 @@ func TestMarkupIsTextInABrowser(t *testing.T) {
 		{"bash", args{"command": "cat '" + name + `'; printf 'a\r\n' >crlf.txt; echo TOKEN=hunter2 >.env`}},
 		{"show_changes", nil},
 	} {
-		if c.run(step.tool, step.args); step.tool != "show_changes" {
+		c.run(step.tool, step.args)
+		if step.tool != "show_changes" {
 			c.click(".summary")
 		}
 		if step.tool == "open_workspace" {

@@ -39,7 +39,8 @@ func TestCardsFollowTheSettingAndTheHost(t *testing.T) {
 				got = append(got, tool.Name)
 			}
 		}
-		if slices.Sort(got); strings.Join(got, " ") != want {
+		slices.Sort(got)
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s: %v", setting, got)
 		}
 	}
@@ -124,7 +125,8 @@ func TestThePersonMayRevertBeyondThePlan(t *testing.T) {
 	if r, err := server.try(t.Context(), "write", args{"path": "a.txt", "content": "3\n"}); err != nil || r.facts["error"] != "stale" || h.read("a.txt") != "1\n" {
 		t.Errorf("writing over the revert gave %v, %v", r, err)
 	}
-	if h.sh("agentic undo"); h.read("a.txt") != "2\n" {
+	h.sh("agentic undo")
+	if h.read("a.txt") != "2\n" {
 		t.Error("the revert was not undone")
 	}
 }

@@ -157,14 +157,16 @@ func (c *crash) collections() {
 		c.strike(round, 2*takes, func() { _ = gc.Process.Kill() }, func() { _ = gc.Wait() })
 		killed := files()
 		c.fsck()
-		if c.sh("agentic gc"); killed != before && killed != files() {
+		c.sh("agentic gc")
+		if killed != before && killed != files() {
 			torn++
 		}
 		c.server.call("checkpoint_restore", args{"id": id})
 		c.require(first, round)
 		c.server.call("checkpoint_restore", args{"id": lastID})
 		c.require(last, round)
-		if c.fsck(); strings.Contains(files(), "incoming") {
+		c.fsck()
+		if strings.Contains(files(), "incoming") {
 			c.t.Fatalf("round %d left temporary files:\n%s", round, files())
 		}
 	}

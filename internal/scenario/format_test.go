@@ -65,7 +65,8 @@ func TestAStateOfFormat1Opens(t *testing.T) {
 		t.Errorf("the starting point gave:\n%s", text)
 	}
 	// The stored plan allows this one file.
-	if server.call("checkpoint_restore", args{"id": ids["packed"]}); h.read("a.txt") != "one\r\n" {
+	server.call("checkpoint_restore", args{"id": ids["packed"]})
+	if h.read("a.txt") != "one\r\n" {
 		t.Errorf("restored %q", h.read("a.txt"))
 	}
 	h.sh(`agentic log | grep -q 'Count on'; agentic board | grep -q 'Count on'; agentic token list | grep -q dashboard

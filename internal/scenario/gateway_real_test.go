@@ -159,7 +159,8 @@ func TestGatewayOverhead(t *testing.T) {
 			want := direct.call(c[1], c[2])
 			middle := time.Now()
 			got := through.call("use_tool", `{"toolName":"`+c[0]+"__"+c[1]+`","toolArgs":`+c[2]+`}`)
-			if times[0], times[1] = append(times[0], middle.Sub(start)), append(times[1], time.Since(middle)); len(got) != len(want) {
+			times[0], times[1] = append(times[0], middle.Sub(start)), append(times[1], time.Since(middle))
+			if len(got) != len(want) {
 				t.Fatalf("directly: %.300s\nthrough the gateway: %.300s", want, got)
 			}
 		}

@@ -61,7 +61,8 @@ func (w *lineHost) await(text string) string {
 	w.t.Helper()
 	for {
 		line, err := w.out.ReadString('\n')
-		if must(w.t, err); strings.Contains(line, text) {
+		must(w.t, err)
+		if strings.Contains(line, text) {
 			return line
 		}
 	}

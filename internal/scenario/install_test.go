@@ -71,7 +71,8 @@ func TestInstallInEveryHost(t *testing.T) {
 				t.Errorf("repeating it said %s and left %q", said, h.read(c.file))
 			}
 			h.readThrough(h.entryIn(c.file, c.key), h.path(`~/my, "é" src`))
-			if h.sh(remove); h.read(c.file) != original {
+			h.sh(remove)
+			if h.read(c.file) != original {
 				t.Errorf("removing left %q", h.read(c.file))
 			}
 

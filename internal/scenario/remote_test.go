@@ -110,7 +110,8 @@ func TestRevokingClosesASocket(t *testing.T) {
 	h := newHome(t)
 	s, token := h.serve(), h.token("read")
 	_, closed := s.dial(token)
-	if h.sh("agentic token revoke " + token); t.Failed() {
+	h.sh("agentic token revoke " + token)
+	if t.Failed() {
 		return
 	}
 	if status := <-closed; status != websocket.StatusPolicyViolation {

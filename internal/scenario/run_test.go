@@ -115,7 +115,8 @@ func TestRunTrimsWhenTheContextIsFull(t *testing.T) {
 		h := runHome(t, m)
 		h.sh("seq -f 'line %g' 1500 >big.txt")
 		h.runAgent(true, "--thinking", "high")
-		if mentions(t, m.request(-1), "Fix the sum", "Trimmed"); strings.Contains(m.request(-1), "line 700") {
+		mentions(t, m.request(-1), "Fix the sum", "Trimmed")
+		if strings.Contains(m.request(-1), "line 700") {
 			t.Error("the old observation was sent again")
 		}
 	})
@@ -125,7 +126,8 @@ func TestRunFailsAtTheStepCeiling(t *testing.T) {
 	t.Parallel()
 	h := runHome(t, newMockModel(t, "gemini", calling("edit", sumFix), calling("read", `{"path": "sum.sh"}`)))
 	stdout, stderr := h.runAgent(false, "-s", "2")
-	if mentions(t, stderr, "limit of 2 steps", "--max-steps", "Changed: sum.sh"); stdout != "" {
+	mentions(t, stderr, "limit of 2 steps", "--max-steps", "Changed: sum.sh")
+	if stdout != "" {
 		t.Errorf("answered %q", stdout)
 	}
 	h.follow(stderr, wholeUndo)
@@ -209,7 +211,8 @@ func TestRunStopsCleanlyOnInterrupt(t *testing.T) {
 	must(t, command.Start())
 	h.await("[ -s pid.txt ]")
 	must(t, command.Process.Signal(os.Interrupt))
-	if err := command.Wait(); command.ProcessState.ExitCode() != 1 {
+	err := command.Wait()
+	if command.ProcessState.ExitCode() != 1 {
 		t.Errorf("ended with %v", err)
 	}
 	mentions(t, stderr.String(), "the run was stopped", "Changed: pid.txt\n")

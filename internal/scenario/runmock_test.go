@@ -159,7 +159,8 @@ func (m *mockModel) reply(next modelTurn, request map[string]any) args {
 		if strings.Contains(jsonText(request["include"]), "reasoning.encrypted_content") {
 			reasoning["encrypted_content"] = "sealed"
 		}
-		if parts = []any{reasoning}; next.text != "" {
+		parts = []any{reasoning}
+		if next.text != "" {
 			parts = append(parts, args{"type": "message", "id": "msg_" + id(0), "role": "assistant", "content": []any{args{"type": "output_text", "text": next.text}}})
 		}
 		for i, call := range next.calls {

@@ -66,7 +66,8 @@ func TestEveryToolHasAScenario(t *testing.T) {
 	for _, path := range scenarioFiles(t) {
 		_, steps := load(t, path)
 		for _, s := range steps {
-			if tool, _ := s.call(); s.verb == "call" && !s.mustFail {
+			tool, _ := s.call()
+			if s.verb == "call" && !s.mustFail {
 				covered[tool] = true
 			}
 		}

@@ -157,7 +157,8 @@ func TestTheRulesSeeEveryFormOfCommand(t *testing.T) {
 		asked := ""
 		c := &acpClient{Turn: Turn{Confined: true, Allow: func(command string) bool { asked = command; return false }}}
 		parsed, err := next[acpToolCall](lines(strings.NewReader(call)), func(string) {})
-		if must(t, err); c.permits(parsed) != (want == "") || asked != want {
+		must(t, err)
+		if c.permits(parsed) != (want == "") || asked != want {
 			t.Errorf("%s: the rules were asked about %q", call, asked)
 		}
 	}
@@ -211,7 +212,8 @@ func TestHostsShareTheLimit(t *testing.T) {
 			})
 		}
 	}
-	if racing.Wait(); begun.Load() != maxRunning {
+	racing.Wait()
+	if begun.Load() != maxRunning {
 		t.Errorf("%d began", begun.Load())
 	}
 }
