@@ -65,7 +65,7 @@ linters:
         # Row 0
         config:
           files:
-            - &row0 "${config-path}/internal/{config,fault,snip,paths,lang,words,redact,private,shallow,inuse,browser}/**"
+            - &row0 "${config-path}/internal/{config,fault,snip,paths,lang,words,redact,private,shallow,inuse,browser,jsonline}/**"
             - "!$test"
             - "!${config-path}/internal/config/**"
           deny: [{pkg: github.com/agentic/agentic/internal/config, desc: &why import only from lower rows}]
@@ -96,6 +96,9 @@ linters:
         browser:
           files: [*row0, "!$test", "!${config-path}/internal/browser/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/browser, desc: *why}]
+        jsonline:
+          files: [*row0, "!$test", "!${config-path}/internal/jsonline/**"]
+          deny: [{pkg: github.com/agentic/agentic/internal/jsonline, desc: *why}]
         shallow:
           files: [*row0, "!$test", "!${config-path}/internal/shallow/**"]
           deny: [{pkg: github.com/agentic/agentic/internal/shallow, desc: *why}]

@@ -1,12 +1,11 @@
 package tools
 
 import (
-	"bytes"
 	"encoding/json"
-	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gateway"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/snip"
 )
 
@@ -87,9 +86,6 @@ func fitDescription(d *gateway.Description) (string, error) {
 }
 
 func descriptionJSON(value any) (string, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(out.String(), "\n"), err
+	encoded, err := jsonline.Marshal(value)
+	return string(encoded), err
 }

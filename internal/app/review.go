@@ -3,11 +3,11 @@ package app
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/objects"
 	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/workspace"
@@ -146,9 +146,6 @@ func remarkOn(file checkpoints.FileDiff, patch checkpoints.Patch) string {
 
 // CompactJSON encodes a value that holds only strings, numbers and booleans.
 func CompactJSON(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // such a value always encodes
-	return strings.TrimSuffix(out.String(), "\n")
+	encoded, _ := jsonline.Marshal(value) // such a value always encodes
+	return string(encoded)
 }

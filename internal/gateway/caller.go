@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/mcpclient"
 	"github.com/agentic/agentic/internal/snip"
 )
@@ -74,7 +75,7 @@ func (r *relay) ask(ctx context.Context, params json.RawMessage) (answer json.Ra
 		return nil, r.fail(words, errors.New("this host cannot show such a question"))
 	}
 	question.Message = "The server " + r.server.name + " asks: " + question.Message
-	params, err = encode(question)
+	params, err = jsonline.Marshal(question)
 	if err != nil {
 		return nil, err
 	}
@@ -114,9 +115,9 @@ func withNote(result json.RawMessage, note string) (json.RawMessage, error) {
 		content = append(content, item)
 	}
 	var err error
-	members["content"], err = encode(append(content, textContent(note)))
+	members["content"], err = jsonline.Marshal(append(content, textContent(note)))
 	if err != nil {
 		return nil, err
 	}
-	return encode(members)
+	return jsonline.Marshal(members)
 }

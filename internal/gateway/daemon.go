@@ -20,6 +20,7 @@ import (
 	"github.com/agentic/agentic/internal/bridge"
 	"github.com/agentic/agentic/internal/config"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/proc"
 	"github.com/agentic/agentic/policy"
 )
@@ -185,7 +186,7 @@ func (d *Daemon) Run(ctx context.Context, ready io.Writer, log *slog.Logger) (er
 		return err
 	}
 	r.connectAll()
-	warnings, _ := encode(c.Warnings)                               // strings always encode
+	warnings, _ := jsonline.Marshal(c.Warnings)                     // strings always encode
 	_ = json.NewEncoder(ready).Encode(bridge.Result{Raw: warnings}) // whoever started it may have left
 	return r.serve(ctx, server)
 }
@@ -274,7 +275,7 @@ func (r *running) ask(ctx context.Context, access Access, q Query) (json.RawMess
 		}
 		defer r.connectAll()
 		r.warnings = c.Warnings
-		return encode(Answer[Reloaded]{Data: r.gateway.reload(c)})
+		return jsonline.Marshal(Answer[Reloaded]{Data: r.gateway.reload(c)})
 	}
 	health := r.gateway.health(access)
 	health.Config, health.Warnings = r.file, r.warnings
@@ -282,5 +283,5 @@ func (r *running) ask(ctx context.Context, access Access, q Query) (json.RawMess
 		health.Status, health.Servers = "stopped", []Status{}
 		r.stop()
 	}
-	return encode(Answer[Health]{Data: health})
+	return jsonline.Marshal(Answer[Health]{Data: health})
 }

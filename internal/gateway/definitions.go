@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/mcpclient"
 	"github.com/agentic/agentic/internal/private"
 )
@@ -178,18 +178,9 @@ func readCache(file string) *definitions {
 
 // saveJSON replaces a file that only its owner may read.
 func saveJSON(file string, value any) error {
-	data, err := encode(value)
+	data, err := jsonline.Marshal(value)
 	if err != nil {
 		return err
 	}
 	return private.WriteFile(file, data)
-}
-
-// encode writes JSON on one line, without the escapes for HTML.
-func encode(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/mcpclient"
 	"github.com/agentic/agentic/internal/portable"
 )
@@ -190,7 +191,7 @@ func TestNamesThatClash(t *testing.T) {
 	g := open(t, object{"a": child("sdk"), "b__c": child("sdk", "toolBlacklist", "count"), "odd": odd})
 	d, err := g.Describe(t.Context(), owner(), []string{"a", "b__c", "odd", "echo", "count", "echo", "counts_echo"})
 	must(t, err)
-	encoded, err := encode(d)
+	encoded, err := jsonline.Marshal(d)
 	must(t, err)
 	contains(t, string(encoded), `{"name":"count","description":"Does count, e.g. now."}`, `"server":"b__c","tool":{"name":"b__c__echo"`, `"notFound":["counts_echo"]`, "Similar tools: a__echo")
 	if len(d.Tools) != 3 {

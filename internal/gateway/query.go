@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/snip"
 )
 
@@ -109,7 +110,7 @@ func (g *Gateway) Ask(ctx context.Context, access Access, q Query) (json.RawMess
 	if err != nil {
 		return nil, err
 	}
-	return encode(answer)
+	return jsonline.Marshal(answer)
 }
 
 func (g *Gateway) askServer(ctx context.Context, access Access, q Query) (answer Answer[any], err error) {

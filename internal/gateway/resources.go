@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/mcpclient"
 	"github.com/agentic/agentic/internal/snip"
 )
@@ -65,7 +66,7 @@ func listResources(ctx context.Context, client *mcpclient.Client, arguments map[
 	if left > 0 {
 		lines = append(lines, fmt.Sprintf("[%d more; narrow the list with query.]", left))
 	}
-	return encode(map[string]any{"content": []any{textContent(cmp.Or(strings.Join(lines, "\n"), "No resources found."))}})
+	return jsonline.Marshal(map[string]any{"content": []any{textContent(cmp.Or(strings.Join(lines, "\n"), "No resources found."))}})
 }
 
 // readResource gives a lone text or image as plain content, which every host shows to its model.
@@ -95,5 +96,5 @@ func readResource(ctx context.Context, client *mcpclient.Client, arguments map[s
 	if len(content) == 0 {
 		content = append(content, textContent("The resource has no contents."))
 	}
-	return encode(map[string]any{"content": content})
+	return jsonline.Marshal(map[string]any{"content": content})
 }

@@ -1,9 +1,7 @@
 package hosts
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/userfile"
 )
@@ -115,11 +114,8 @@ func (f *File) trustHash(placed placedHook) string {
 	if matcher := get("hooks", placed.event, fmt.Sprint(placed.group), "matcher"); matcher != nil && strings.HasSuffix(placed.event, "ToolUse") {
 		identity["matcher"] = matcher
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(identity) // what was decoded from JSON encodes
-	return "sha256:" + digest(bytes.TrimSpace(text.Bytes()))
+	encoded, _ := jsonline.Marshal(identity) // what was decoded from JSON encodes
+	return "sha256:" + digest(encoded)
 }
 
 func snakeCase(name string) string {

@@ -1,5 +1,5 @@
 // Package userfile changes single values in a JSON or TOML file that a person
-// keeps, and leaves every other byte of it as it was.
+// keeps, and leaves every other byte of it as it was. It also reads small files whole.
 package userfile
 
 import (

@@ -1,10 +1,9 @@
 package userfile
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/textfile"
 )
 
@@ -123,11 +122,8 @@ func literal(value any) string {
 		}
 		return "[" + strings.Join(items, ", ") + "]"
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // strings and booleans always encode
-	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), "\x7f", `\u007f`)
+	encoded, _ := jsonline.Marshal(value) // strings and booleans always encode
+	return strings.ReplaceAll(string(encoded), "\x7f", `\u007f`)
 }
 
 func lineStart(text string, at int) int { return strings.LastIndexAny(text[:at], "\r\n") + 1 }
