@@ -12,8 +12,8 @@ import (
 	"github.com/agentic/agentic/workspace"
 )
 
-// magic returns up to 16 bytes from the start of a file.
-func magic(content *workspace.Content) string {
+// firstBytes returns up to 16 bytes from the start of a file.
+func firstBytes(content *workspace.Content) string {
 	var start [16]byte
 	if content.IsDir {
 		return ""
@@ -24,7 +24,7 @@ func magic(content *workspace.Content) string {
 
 // imageType returns the media type of a picture that models can see, or "".
 func imageType(content *workspace.Content) string {
-	switch head := magic(content); {
+	switch head := firstBytes(content); {
 	case len(head) < 16:
 	case strings.HasPrefix(head, "\x89PNG\r\n\x1a\n"):
 		return "image/png"
@@ -60,7 +60,7 @@ func (r *request) commandFor(content *workspace.Content) string {
 		return ""
 	}
 	extension := strings.ToLower(path.Ext(content.Path))
-	switch head := magic(content); {
+	switch head := firstBytes(content); {
 	case strings.HasPrefix(head, "%PDF-"):
 		return " It is a PDF: get its text with the command pdftotext -layout FILE -, or its pages as images with pdftoppm -png."
 	case strings.HasPrefix(head, "PK\x03\x04") && words.OneOf(extension, ".docx", ".odt", ".epub"):
@@ -86,7 +86,7 @@ func (r *request) readNotes(content *workspace.Content) []string {
 		notes = append(notes, content.Note)
 	}
 	// A PDF without compressed streams passes for text.
-	if strings.HasPrefix(magic(content), "%PDF-") {
+	if strings.HasPrefix(firstBytes(content), "%PDF-") {
 		notes = append(notes, "This is the file's source."+r.commandFor(content))
 	}
 	return notes

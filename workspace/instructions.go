@@ -73,7 +73,7 @@ func (w *Workspace) loadInstructions() *loader {
 	for i, dir := range levels {
 		for _, doc := range distinct(scoped[i]) {
 			if l.texts[strings.TrimSpace(doc.text)] {
-				w.visited.Store(toldOf(doc.real), true)
+				w.visited.Store(announcedFile(doc.real), true)
 			} else {
 				l.rules = append(l.rules, w.ruleOf(dir, doc))
 			}
@@ -101,7 +101,7 @@ func (l *loader) add(doc document, importer string, depth int) {
 		return
 	}
 	l.files[doc.real] = true
-	l.visited.Store(toldOf(doc.real), true)
+	l.visited.Store(announcedFile(doc.real), true)
 	if !l.texts[text] {
 		l.texts[text] = true
 		l.given = append(l.given, Instruction{Path: shown, Text: doc.text, HeaderLines: doc.headerLines, ImportedBy: importer})

@@ -91,8 +91,8 @@ func distinct(docs []document) (kept []document) {
 
 // The keys of Workspace.visited for instruction files.
 type (
-	documentsAt string // a folder, relative to Top; the value is its documents, without their text
-	toldOf      string // the real path of a file that was given or named
+	documentsAt   string // a folder, relative to Top; the value is its documents, without their text
+	announcedFile string // the real path of a file that was given or named
 )
 
 // Unread returns the nested instruction files and the rules that apply to a file, named
@@ -133,7 +133,7 @@ func (w *Workspace) laterDocuments(dir string) []document {
 
 // isNews reports, at most once, that the model has neither read a document nor is at work on it as the file named.
 func (w *Workspace) isNews(doc document, name string) bool {
-	if _, told := w.visited.LoadOrStore(toldOf(doc.real), true); told {
+	if _, told := w.visited.LoadOrStore(announcedFile(doc.real), true); told {
 		return false
 	}
 	// Read remembers a file above the root by its absolute path.

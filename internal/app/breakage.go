@@ -138,7 +138,7 @@ func (w *breakageWatch) add(a *Action, step checkpoints.Step, kind ChangeKind, m
 		return nil, 0
 	}
 	if w.check != nil {
-		w.problems = append(w.problems, w.check.sofar().problems...)
+		w.problems = append(w.problems, w.check.findingsSoFar().problems...)
 		w.check.cancel()
 	}
 	// After a step that is not checked, what was found so far may no longer hold.
@@ -162,7 +162,7 @@ func (w *breakageWatch) add(a *Action, step checkpoints.Step, kind ChangeKind, m
 // abandon forgets the pending steps, and notes whether their check had more to tell.
 func (w *breakageWatch) abandon() {
 	if w.check != nil {
-		found := w.check.sofar()
+		found := w.check.findingsSoFar()
 		untold := slices.ContainsFunc(found.errors, func(e lsp.Error) bool { return !w.told[withoutLine(e)] })
 		w.abandoned = w.abandoned || untold || !found.done
 	}
@@ -182,7 +182,7 @@ func (w *breakageWatch) take(own *breakageCheck, insist bool) (b Breakage) {
 	if w.check == nil {
 		return b
 	}
-	found := w.check.sofar()
+	found := w.check.findingsSoFar()
 	b.Late = own != w.check || len(w.pending.ids) > 1
 	b.Errors = slices.DeleteFunc(found.errors, func(e lsp.Error) bool { return w.told[withoutLine(e)] })
 	w.markTold(b.Errors)

@@ -48,7 +48,7 @@ func (c *breakageCheck) update(change func(*findings)) {
 	change(&c.found)
 }
 
-func (c *breakageCheck) sofar() findings {
+func (c *breakageCheck) findingsSoFar() findings {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	found := c.found

@@ -124,7 +124,7 @@ func readLimited(file string, most int64) ([]byte, error) {
 
 func parseConfig(file string, raw []byte, environ []string) (*Config, error) {
 	root, err := parseDocument(raw, !strings.HasPrefix(strings.ToLower(filepath.Ext(file)), ".json"))
-	r := &reading{err: err, getenv: func(name string) (string, bool) {
+	r := &configReader{err: err, getenv: func(name string) (string, bool) {
 		value, set := proc.Env(environ).Lookup(name)
 		if config.IsSecret(name) {
 			return "", false
@@ -185,7 +185,7 @@ func (f fields) checkRest() {
 }
 
 // path makes a path absolute.
-func (r *reading) path(base, path string) string {
+func (r *configReader) path(base, path string) string {
 	path = r.home(path)
 	if filepath.IsAbs(path) {
 		return path
@@ -193,7 +193,7 @@ func (r *reading) path(base, path string) string {
 	return filepath.Join(base, path)
 }
 
-func (r *reading) home(path string) string {
+func (r *configReader) home(path string) string {
 	home, _ := r.getenv("HOME")
 	return paths.ExpandHome(home, path)
 }

@@ -8,22 +8,22 @@ import (
 	"time"
 )
 
-// reading collects what is wrong with a file: the first error, and all warnings.
-type reading struct {
+// configReader collects what is wrong with a file: the first error, and all warnings.
+type configReader struct {
 	getenv   func(name string) (string, bool)
 	err      error
 	warnings []string
 	unset    bool // a variable was missing
 }
 
-func (r *reading) fail(where, format string, args ...any) {
+func (r *configReader) fail(where, format string, args ...any) {
 	if r.err == nil {
 		r.err = fmt.Errorf("%s %s", where, fmt.Sprintf(format, args...))
 	}
 }
 
 // tolerate makes a warning of what read finds wrong, and returns that. It is for keys to which hosts give other meanings.
-func (r *reading) tolerate(read func()) error {
+func (r *configReader) tolerate(read func()) error {
 	before := r.err
 	r.err = nil
 	read()
@@ -37,13 +37,13 @@ func (r *reading) tolerate(read func()) error {
 
 // fields reads one mapping. Case, "_" and "-" in the keys that it is asked for never matter.
 type fields struct {
-	*reading
+	*configReader
 	node
 	where string
 	used  map[int]bool
 }
 
-func (r *reading) fields(where string, n node) fields {
+func (r *configReader) fields(where string, n node) fields {
 	if n.kind != mapping && n.kind != absent {
 		r.fail(where, "must be an object")
 		n = node{}
@@ -94,7 +94,7 @@ func (f fields) object(names ...string) fields {
 	return f.fields(where, value)
 }
 
-func (r *reading) scalar(where string, n node) string {
+func (r *configReader) scalar(where string, n node) string {
 	if n.kind > scalar {
 		r.fail(where, "must be a string")
 	}

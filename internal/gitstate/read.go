@@ -46,8 +46,8 @@ func statOf(name string) tree.Stat {
 	return tree.FileOf(name, info).Stat
 }
 
-// witness must come before what it stands for is read.
-func (p *part) witness(names ...string) {
+// noteStats must be called before the files are read, so that a change in between is seen.
+func (p *part) noteStats(names ...string) {
 	for _, name := range names {
 		p.witnesses[name] = statOf(name)
 		p.trusted = p.trusted && !p.witnesses[name].IsRacy(time.Now())
@@ -98,15 +98,15 @@ func (r *Repo) state() State {
 
 func (r *Repo) witnessRefs() {
 	shared := func(name string) string { return filepath.Join(r.CommonDir, name) }
-	r.refs.witness(filepath.Join(r.GitDir, "HEAD"), shared("packed-refs"), shared("refs"), shared("logs/refs/stash"))
+	r.refs.noteStats(filepath.Join(r.GitDir, "HEAD"), shared("packed-refs"), shared("refs"), shared("logs/refs/stash"))
 	if statOf(shared("reftable")) != (tree.Stat{}) {
-		r.refs.witness(shared("reftable/tables.list"), filepath.Join(r.GitDir, "reftable/tables.list"))
+		r.refs.noteStats(shared("reftable/tables.list"), filepath.Join(r.GitDir, "reftable/tables.list"))
 	}
 	// Git replaces a ref by a rename, which shows in its folder.
 	for _, top := range []string{prefixBranch, prefixTag} {
 		_ = filepath.WalkDir(shared(top), func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {
-				r.refs.witness(name)
+				r.refs.noteStats(name)
 			}
 			return nil // git reports a folder that it cannot read
 		})
@@ -171,7 +171,7 @@ func flagOf(bits uint64) string {
 // readIndex leaves out the times and sizes, which "git status" rewrites. Only --debug shows all the flags.
 func (r *Repo) readIndex(ctx context.Context) (fields []string, err error) {
 	r.askedGit = true
-	r.index.witness(filepath.Join(r.GitDir, "index"))
+	r.index.noteStats(filepath.Join(r.GitDir, "index"))
 	listing, err := r.git.Run(ctx, r.Top, "ls-files", "--stage", "--debug", "-z")
 	for rest := string(listing); rest != ""; {
 		var head, flags string
@@ -199,7 +199,7 @@ var operations = map[string]string{
 }
 
 func (r *Repo) readFiles(context.Context) (fields []string, err error) {
-	r.files.witness(r.GitDir, r.CommonDir)
+	r.files.noteStats(r.GitDir, r.CommonDir)
 	own := []string{"config.worktree"}
 	if r.GitDir != r.CommonDir {
 		own = append(own, "info")
@@ -233,7 +233,7 @@ func (r *Repo) appendFiles(fields []string, prefix, dir, top string) ([]string, 
 		if err != nil || name == "info/refs" || strings.HasSuffix(name, ".sample") {
 			return ignoreMissing(err)
 		}
-		r.files.witness(abs)
+		r.files.noteStats(abs)
 		value, err := fileValue(abs, entry)
 		if value != "" {
 			fields = append(fields, prefix+name, value)

@@ -37,7 +37,7 @@ func (c *Client) Errors(ctx context.Context, files []string) (map[string][]Error
 	if err != nil {
 		return nil, err
 	}
-	others := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return found[path] != nil || !c.insist(path) })
+	others := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return found[path] != nil || !c.sendUnsent(path) })
 	inOthers, err := c.ErrorsInBuild(ctx, others)
 	maps.Copy(found, inOthers)
 	return found, err

@@ -196,8 +196,8 @@ func (c *Client) document(ctx context.Context, path string) (*Text, error) {
 	return text, nil
 }
 
-// insist sends a document that the server was left to read by itself, and reports whether there was one.
-func (c *Client) insist(path string) bool {
+// sendUnsent sends a document that the server was left to read by itself, and reports whether there was one.
+func (c *Client) sendUnsent(path string) bool {
 	doc := c.open[path]
 	if doc == nil || !doc.onDisk {
 		return false

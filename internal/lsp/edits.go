@@ -170,7 +170,7 @@ func (c *Client) askForEdits(ctx context.Context, method string, params object, 
 				return nil, err
 			}
 			// On disk, the first line may start with a byte order mark, which a server counts.
-			if slices.ContainsFunc(byPath[path], func(e textEdit) bool { return e.Range.Start.Line == 0 }) && c.insist(path) {
+			if slices.ContainsFunc(byPath[path], func(e textEdit) bool { return e.Range.Start.Line == 0 }) && c.sendUnsent(path) {
 				wereOpen = false
 			}
 			edits.Files = append(edits.Files, FileEdit{Path: path, Text: text})

@@ -184,7 +184,7 @@ func (s *session) silentFor() time.Duration {
 
 // notify needs no error, since one ends the session, and the next call then fails.
 func (s *session) notify(method string, params any) {
-	s.stream.forgive()
+	s.stream.resetFloodCount()
 	if err := s.conn.Notify(s.life, method, params); err != nil {
 		s.end(errExited)
 	}
@@ -195,7 +195,7 @@ func (s *session) call(ctx context.Context, method string, params, result any) e
 	const requestCancelled, serverCancelled = -32800, -32802 // between them lies "content modified"
 	for pause := 5 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 500*time.Millisecond) {
 		id := s.nextID.Add(1)
-		s.stream.forgive()
+		s.stream.resetFloodCount()
 		s.unanswered.CompareAndSwap(0, time.Now().UnixNano())
 		asked := time.Now()
 		err := s.conn.Call(ctx, method, params, result, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))

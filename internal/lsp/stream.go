@@ -56,8 +56,8 @@ func (s *stream) writeQueued(life context.Context) {
 	}
 }
 
-// forgive starts the count towards a flood anew.
-func (s *stream) forgive() {
+// resetFloodCount starts the count towards a flood anew.
+func (s *stream) resetFloodCount() {
 	s.bytes.Store(0)
 	s.messages.Store(0)
 }

@@ -57,7 +57,7 @@ func (c *Client) definitions(ctx context.Context, at Location) ([]Location, erro
 		return found, err
 	}
 	// The word stands in a comment or a string, or its file is in no build yet.
-	if strings.Contains(err.Error(), "no package") && c.insist(at.Path) {
+	if strings.Contains(err.Error(), "no package") && c.sendUnsent(at.Path) {
 		return c.definitions(ctx, at)
 	}
 	return nil, nil
