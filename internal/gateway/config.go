@@ -19,6 +19,7 @@ import (
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/redact"
 	"github.com/agentic/agentic/internal/signin"
 )
 
@@ -105,6 +106,9 @@ func Load(file string, environ []string) (*Config, error) {
 	return parseConfig(file, raw, environ)
 }
 
+// redact keeps the entry's credentials out of text that a model or a log will see.
+func (e *entry) redact(text string) string { return redact.Keys(text, e.secrets...) }
+
 func readLimited(file string, most int64) ([]byte, error) {
 	f, err := os.Open(file)
 	if err != nil {
@@ -120,7 +124,7 @@ func readLimited(file string, most int64) ([]byte, error) {
 
 func parseConfig(file string, raw []byte, environ []string) (*Config, error) {
 	root, err := parseDocument(raw, !strings.HasPrefix(strings.ToLower(filepath.Ext(file)), ".json"))
-	r := &reading{err: err, getenv: func(name string) (string, bool) {
+	r := &configReader{err: err, getenv: func(name string) (string, bool) {
 		value, set := proc.Env(environ).Lookup(name)
 		if config.IsSecret(name) {
 			return "", false
@@ -181,7 +185,7 @@ func (f fields) checkRest() {
 }
 
 // path makes a path absolute.
-func (r *reading) path(base, path string) string {
+func (r *configReader) path(base, path string) string {
 	path = r.home(path)
 	if filepath.IsAbs(path) {
 		return path
@@ -189,7 +193,7 @@ func (r *reading) path(base, path string) string {
 	return filepath.Join(base, path)
 }
 
-func (r *reading) home(path string) string {
+func (r *configReader) home(path string) string {
 	home, _ := r.getenv("HOME")
 	return paths.ExpandHome(home, path)
 }
@@ -246,10 +250,10 @@ func (e *entry) readAddress(f fields, base string) {
 	for _, table := range []map[string]string{e.Env, e.Headers} {
 		for _, key := range slices.Sorted(maps.Keys(table)) {
 			table[key] = f.expand(table[key], &e.secrets)
-			e.secrets = append(e.secrets, secretsIn(key, table[key])...)
+			e.secrets = append(e.secrets, redact.InOption(key, table[key])...)
 		}
 	}
-	e.secrets = slices.Concat(e.secrets, secretsIn("", e.URL), secretsInWords(e.Args))
+	e.secrets = slices.Concat(e.secrets, redact.InOption("", e.URL), redact.InOptions(e.Args))
 	switch given := f.word("type", "transport", "transportType"); fold(given) {
 	case "":
 		if e.Command != "" {

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/jsonline"
 	"github.com/agentic/agentic/internal/mcpclient"
 	"github.com/agentic/agentic/internal/portable"
 )
@@ -152,7 +153,8 @@ func TestABadServerAffectsOnlyItself(t *testing.T) {
 		"timeout": child("silent", "timeout", "1ms"),
 	})
 	_, err := g.Use(t.Context(), owner(), "flaky__echo", nil)
-	if contains(t, err, "exit status 3", "the first start fails"); fault.CodeOf(err) != Unavailable {
+	contains(t, err, "exit status 3", "the first start fails")
+	if fault.CodeOf(err) != Unavailable {
 		t.Errorf("the code is %s", fault.CodeOf(err))
 	}
 	contains(t, g.Catalogue(owner()), "- flaky [failed", "- good\n")
@@ -189,7 +191,7 @@ func TestNamesThatClash(t *testing.T) {
 	g := open(t, object{"a": child("sdk"), "b__c": child("sdk", "toolBlacklist", "count"), "odd": odd})
 	d, err := g.Describe(t.Context(), owner(), []string{"a", "b__c", "odd", "echo", "count", "echo", "counts_echo"})
 	must(t, err)
-	encoded, err := encode(d)
+	encoded, err := jsonline.Marshal(d)
 	must(t, err)
 	contains(t, string(encoded), `{"name":"count","description":"Does count, e.g. now."}`, `"server":"b__c","tool":{"name":"b__c__echo"`, `"notFound":["counts_echo"]`, "Similar tools: a__echo")
 	if len(d.Tools) != 3 {

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/paths"
 )
 
 func (h *home) name(source, ref string) {
@@ -47,7 +48,7 @@ func TestACachedPackChangesOnlyWhenUpdated(t *testing.T) {
 	stem := "cache/." + filepath.Base(folder)
 	h.must(os.Rename(folder, h.path(stem+".old")))
 	h.write(stem+".new-1/c/SKILL.md", skill("c"))
-	if got := names(h.mix().Skills); got != "p/a p/b" || isFolder(h.path(stem+".new-1")) {
+	if got := names(h.mix().Skills); got != "p/a p/b" || paths.IsDir(h.path(stem+".new-1")) {
 		t.Errorf("after a crash: %q", got)
 	}
 }
@@ -101,7 +102,8 @@ func TestASlowCloneIsNotWaitedFor(t *testing.T) {
 	h.must(other.Lock())
 	for _, l := range []*Library{l, closed} {
 		mix, err := l.Resolve(t.Context(), Project{}, time.Millisecond)
-		if h.must(err); !strings.Contains(fmt.Sprint(mix.Absent), "still being fetched") {
+		h.must(err)
+		if !strings.Contains(fmt.Sprint(mix.Absent), "still being fetched") {
 			t.Errorf("got %+v", mix.Packs[0])
 		}
 	}

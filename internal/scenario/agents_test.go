@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // agentsHome is a repository, with every provider's fake program and key.
@@ -54,12 +56,10 @@ func (p *process) inside(command string) string {
 	return strings.TrimSpace(output)
 }
 
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // delegate starts a fake agent on a script, and returns the run's id.
 func (p *process) delegate(agent, script string) string {
 	p.home.t.Helper()
-	output := p.inside("agentic agents run " + agent + " " + shellWord("$ "+script))
+	output := p.inside("agentic agents run " + agent + " " + snip.ShellQuoted("$ "+script))
 	if !strings.HasPrefix(output, "run_") {
 		p.home.t.Fatal(output)
 	}
@@ -97,10 +97,12 @@ func TestAgentsOfEachProvider(t *testing.T) {
 			id := server.delegate("helper", `echo two >a.txt; echo $CHOSEN; env | grep key-of- | sed s/key-of-/of-/; head -1 $TALK`)
 			run := server.outcome(id, "completed")
 			lines := strings.Split(run.Answer, "\n")
-			if mentions(t, lines[0], "=small", "=high"); fmt.Sprint(lines[1:], run.Changed) != fmt.Sprintf("[%s=of-%s --Be brief.] [a.txt]", provider.key, provider.program) {
+			mentions(t, lines[0], "=small", "=high")
+			if fmt.Sprint(lines[1:], run.Changed) != fmt.Sprintf("[%s=of-%s --Be brief.] [a.txt]", provider.key, provider.program) {
 				t.Errorf("%+v", run)
 			}
-			if server.call("checkpoint_restore", args{"id": run.Undo}); h.read("a.txt") != "one\n" {
+			server.call("checkpoint_restore", args{"id": run.Undo})
+			if h.read("a.txt") != "one\n" {
 				t.Error("its change was not undone")
 			}
 
@@ -157,7 +159,8 @@ func TestAgentsThatAreNotInstalledAreMarked(t *testing.T) {
 	}
 	server := h.start()
 	opened := server.call("open_workspace", args{"path": "."})
-	if mentions(t, opened.text, "- helper (cursor; not installed): Helps", "subagent-delegation"); strings.Contains(fmt.Sprint(opened), "The body") {
+	mentions(t, opened.text, "- helper (cursor; not installed): Helps", "subagent-delegation")
+	if strings.Contains(fmt.Sprint(opened), "The body") {
 		t.Error(opened)
 	}
 	mentions(t, server.inside("agentic agents run helper hello"), "cursor is not installed")
@@ -192,7 +195,8 @@ func TestAgentsKeepToThePlan(t *testing.T) {
 	for _, agent := range []string{"codex", "codex --worktree"} {
 		ids = append(ids, server.delegate(agent, "echo two >a.txt; cat a.txt"))
 		run := server.outcome(ids[len(ids)-1], "completed")
-		if mentions(t, fmt.Sprint(run.Notes), "no plan"); run.Answer != "one" {
+		mentions(t, fmt.Sprint(run.Notes), "no plan")
+		if run.Answer != "one" {
 			t.Errorf("%s wrote without a plan: %+v", agent, run)
 		}
 	}
@@ -211,11 +215,12 @@ func TestAgentsAreCapped(t *testing.T) {
 	h.write("nest.sh", `unset AGENTIC_WORKSPACE_ID; id=$(agentic agents run codex '$ sh nest.sh' 2>&1) && agentic agents show --wait 150 $id || echo "$id"`)
 	server := h.agentsServer()
 	answer := server.outcome(server.delegate("codex", "sh nest.sh"), "completed").Answer
-	if mentions(t, answer, "nest only 2 deep"); strings.Count(answer, "completed") != 1 {
+	mentions(t, answer, "nest only 2 deep")
+	if strings.Count(answer, "completed") != 1 {
 		t.Error(answer)
 	}
 
-	parent := server.delegate("codex", "agentic agents run codex "+shellWord("$ "+hanging)+"; sleep 400")
+	parent := server.delegate("codex", "agentic agents run codex "+snip.ShellQuoted("$ "+hanging)+"; sleep 400")
 	h.await(hung)
 	mentions(t, server.inside(`for i in 1 2 3 4 5 6 7; do agentic agents run codex '$ sleep 400'; done`), "8 subagents are running")
 	h.sh("agentic agents stop " + parent + "; " + gone)
@@ -247,11 +252,13 @@ func TestAgentsFromTheTerminal(t *testing.T) {
 	h := agentsHome(t)
 	mentions(t, h.sh(`agentic agents ls --json; echo '$ echo two >a.txt; echo done' | agentic agents run codex -`),
 		"[]", "runs in the foreground", "completed (codex)", "Changed: a.txt", "Answer:\ndone")
+	h.write("~/prompt", "\xff\xfe$\x00 \x00e\x00c\x00h\x00o\x00 \x00o\x00k\x00\n\x00")
+	mentions(t, h.sh("agentic agents run codex - <~/prompt"), "Answer:\nok")
 	h.sh("agentic undo; grep one a.txt; if agentic agents run codex '$ false'; then false; fi")
-	mentions(t, h.sh("agentic agents run codex "+shellWord("$ "+hanging)+" & until "+hung+"; do sleep 0.01; done; kill $!; wait; "+gone), "stopped")
+	mentions(t, h.sh("agentic agents run codex "+snip.ShellQuoted("$ "+hanging)+" & until "+hung+"; do sleep 0.01; done; kill $!; wait; "+gone), "stopped")
 
 	server := h.agentsServer()
-	id := strings.TrimSpace(h.sh("rm pid.log; agentic agents run codex " + shellWord("$ "+hanging)))
+	id := strings.TrimSpace(h.sh("rm pid.log; agentic agents run codex " + snip.ShellQuoted("$ "+hanging)))
 	h.await(hung)
 	mentions(t, server.inside("agentic agents ls"), id+"  running")
 	mentions(t, h.sh("agentic agents stop "+id+"; "+gone), "stopped")
@@ -294,7 +301,8 @@ func TestAgentsWorkInTwoWorktreesAtOnce(t *testing.T) {
 		server.inside("agentic agents run " + ids[i] + " 'Who are you?'")
 		mentions(t, server.outcome(ids[i], "completed").Answer, "Still "+name)
 		request := models[name].request(-1)
-		if mentions(t, request, "Keep it simple.", "You write files.", "Wrote "+name); strings.Contains(request, `"name":"propose_plan"`) {
+		mentions(t, request, "Keep it simple.", "You write files.", "Wrote "+name)
+		if strings.Contains(request, `"name":"propose_plan"`) {
 			t.Error("a subagent could replace its plan")
 		}
 		server.call("worktree_merge", args{"workspaceId": run.WorktreeID})
