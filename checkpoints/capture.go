@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -141,9 +142,7 @@ func (c *capture) store(batch *objects.Batch, top, keptTop *node) error {
 			group.Go(work)
 		}
 	}
-	if groupErr := group.Wait(); err == nil {
-		err = groupErr
-	}
+	err = cmp.Or(err, group.Wait())
 	if err != nil {
 		return err
 	}

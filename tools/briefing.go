@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/workspace"
 )
@@ -21,7 +22,7 @@ const (
 func (v *workspaceView) brief(o *workspace.Opening, before, after string) string {
 	quoted := o.Instructions[:min(len(o.Instructions), maxQuoted)]
 	lists := v.listUnquoted(o.Instructions[len(quoted):]) + v.listNested(o.Nested) + v.listRules(o.Rules) + v.listSkills(o) + after
-	return v.quoteInstructions(quoted, maxBody-len(before)-len(lists), maxBodyLines-lineCount(before)-lineCount(lists)) + lists
+	return v.quoteInstructions(quoted, maxBody-len(before)-len(lists), maxBodyLines-diff.CountLines(before)-diff.CountLines(lists)) + lists
 }
 
 // What stands around the text of one file: tags, a blank line and the mark of a cut, besides their paths.

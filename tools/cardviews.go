@@ -1,6 +1,10 @@
 package tools
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/agentic/agentic/internal/diff"
+)
 
 // cardData is the JSON from which a card is drawn. It holds no file or output, but says where the result's text has them.
 type cardData struct {
@@ -26,11 +30,7 @@ type span struct {
 
 // spanAfter is that of text, where it follows before in the body.
 func spanAfter(before, text string) span {
-	return span{From: strings.Count(before, "\n"), Lines: lineCount(text)}
-}
-
-func lineCount(text string) int {
-	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + min(len(text), 1)
+	return span{From: strings.Count(before, "\n"), Lines: diff.CountLines(text)}
 }
 
 type workspaceView struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentic/agentic/internal/app"
 	"github.com/agentic/agentic/internal/config"
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/patch"
 	"github.com/agentic/agentic/internal/shell"
@@ -206,7 +207,7 @@ func (r *request) commandReply(result app.CommandResult, did string) reply {
 	}
 	answer.body = "Output:\n" + result.Text
 	answer.card = commandView{
-		Running: !result.Exited, ExitCode: result.ExitCode, Seconds: result.Took.Seconds(), Output: span{1, lineCount(result.Text)},
+		Running: !result.Exited, ExitCode: result.ExitCode, Seconds: result.Took.Seconds(), Output: span{1, diff.CountLines(result.Text)},
 		Command: result.Command, Did: did, Stopped: result.Stopped || did == "Ended" && result.Exited && !result.Repeat,
 	}
 	return answer

@@ -43,15 +43,15 @@ func editDryRunTool() tool {
 	}
 }
 
-// edition is an edit as drafted.
-type edition struct {
+// draftedEdit is an edit that is not written yet.
+type draftedEdit struct {
 	draft  *workspace.Draft
 	file   *workspace.File
 	before []byte
 	textfile.Edited
 }
 
-func (r *request) draftEdit(draft *workspace.Draft, args editArgs) (e edition, err error) {
+func (r *request) draftEdit(draft *workspace.Draft, args editArgs) (e draftedEdit, err error) {
 	if len(args.Edits) == 0 {
 		return e, fault.New(fault.InvalidArgument, "edits is empty").Hint("Give at least one {oldText, newText}.")
 	}
@@ -91,7 +91,7 @@ func (r *request) draftEdit(draft *workspace.Draft, args editArgs) (e edition, e
 
 const shortDiff = 4000
 
-func (r *request) editReply(e edition, verb string, size int) reply {
+func (r *request) editReply(e draftedEdit, verb string, size int) reply {
 	answer := reply{named: true, notes: append(e.draft.Notes(), e.Notes...), facts: map[string]any{}}
 	r.pointAtInstructions(&answer, e.file.Name)
 	if bytes.Equal(e.before, e.Raw) {
@@ -128,7 +128,7 @@ func abridge(hunks string, size int) string {
 }
 
 func edit(r *request, args editArgs) (reply, error) {
-	var e edition
+	var e draftedEdit
 	step, err := r.ws.Change(r.ctx, r.actor(), func(draft *workspace.Draft) (err error) {
 		e, err = r.draftEdit(draft, args)
 		return err
@@ -142,7 +142,7 @@ func edit(r *request, args editArgs) (reply, error) {
 }
 
 func editDryRun(r *request, args editArgs) (reply, error) {
-	var e edition
+	var e draftedEdit
 	err := r.ws.Preview(func(draft *workspace.Draft) (err error) {
 		e, err = r.draftEdit(draft, args)
 		return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/app"
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/snip"
 )
 
@@ -44,7 +45,7 @@ func cutLines(text string, size int) string {
 func textShares(texts []string, size, lines int) []int {
 	needs := make([]int, len(texts))
 	for i, text := range texts {
-		needs[i] = lineCount(snip.Head(text, max(size, 0)))
+		needs[i] = diff.CountLines(snip.Head(text, max(size, 0)))
 	}
 	for i, share := range shares(needs, lines) {
 		needs[i] = len(snip.FirstLines(texts[i], share))

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/textfile"
@@ -142,7 +143,7 @@ func (e *excerpt) shorten(size int) {
 
 // reply shows the excerpt alone, after a line of preface if there is one.
 func (e excerpt) reply(preface string) reply {
-	section := e.section(lineCount(preface))
+	section := e.section(diff.CountLines(preface))
 	section.Preface = preface
 	return reply{body: joinLines(preface, e.String()), card: fileView{Sections: []fileSection{section}}}
 }
@@ -150,7 +151,7 @@ func (e excerpt) reply(preface string) reply {
 // section describes the excerpt for a card, where it starts at that line of the body.
 func (e excerpt) section(from int) fileSection {
 	return fileSection{
-		span: span{from, lineCount(e.Text)}, Path: e.path, Numbered: !e.isDir, Remark: e.remark(),
+		span: span{from, diff.CountLines(e.Text)}, Path: e.path, Numbered: !e.isDir, Remark: e.remark(),
 		First: e.First, Last: e.Last, Total: e.Total, Folder: e.isDir,
 	}
 }

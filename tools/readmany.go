@@ -3,6 +3,7 @@ package tools
 import (
 	"strings"
 
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/workspace"
@@ -91,7 +92,7 @@ func readMany(r *request, args readManyArgs) (reply, error) {
 		var text string
 		if p.err != nil {
 			text = explain(p.err)
-			section = fileSection{span: span{line + 1, lineCount(text)}, Path: snip.Quoted(snip.Marked(items[i].Path, 200))}
+			section = fileSection{span: span{line + 1, diff.CountLines(text)}, Path: snip.Quoted(snip.Marked(items[i].Path, 200))}
 		} else {
 			least := min(minShare, len(snip.FirstLines(p.Text, lineBudget/len(items))))
 			p.shorten(max(share, least))
@@ -105,7 +106,7 @@ func readMany(r *request, args readManyArgs) (reply, error) {
 		}
 		sections = append(sections, "==> "+section.Path+"\n"+text)
 		view.Sections = append(view.Sections, section)
-		line += lineCount(text) + 2 // with its heading, and the blank line after it
+		line += diff.CountLines(text) + 2 // with its heading, and the blank line after it
 	}
 	answer.card = view
 	answer.body = strings.Join(sections, "\n\n")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentic/agentic/internal/diff"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/textfile"
@@ -58,7 +59,7 @@ func write(r *request, args writeArgs) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	view := changeView{Verb: "Created", Size: count(lineCount(args.Content), "line")}
+	view := changeView{Verb: "Created", Size: count(diff.CountLines(args.Content), "line")}
 	if existed {
 		view.Verb = "Overwrote"
 	}

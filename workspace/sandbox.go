@@ -14,6 +14,7 @@ import (
 	"github.com/agentic/agentic/internal/gitcli"
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/sandbox"
+	"github.com/agentic/agentic/internal/userfile"
 )
 
 // Sandbox says how this machine can confine commands.
@@ -88,11 +89,7 @@ var (
 
 // pointsBack reports whether a file of gitDir names top as its work tree.
 func pointsBack(gitDir, file string, pattern *regexp.Regexp, top string) bool {
-	path := filepath.Join(gitDir, file)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-		return false
-	}
-	data, _ := os.ReadFile(path) // what cannot be read names nothing
+	data, _ := userfile.ReadSmall(filepath.Join(gitDir, file), 1) // what cannot be read names nothing
 	found := pattern.FindSubmatch(data)
 	if found == nil {
 		return false

@@ -116,7 +116,7 @@ func (d *directClient) undo(options checkpoints.UndoOptions) error {
 	}
 	// A restore would leave Git's state as it is.
 	if undone.Checkpoint != "" && undone.Git == "" {
-		d.tell("Or, to drop all later changes too: agentic checkpoints restore %s%s", undone.Checkpoint, d.workspaceFlag())
+		d.tell("Or, to redo and drop all later changes: agentic checkpoints restore %s%s", undone.Checkpoint, d.workspaceFlag())
 	}
 	d.tellHookFailures(undone.Of)
 	if len(answer.Elsewhere) > 0 {

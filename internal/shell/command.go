@@ -96,9 +96,6 @@ func isPOSIX(shell string) bool {
 	return slices.Contains([]string{"bash", "sh", "zsh", "dash", "ash", "ksh", "mksh"}, shell)
 }
 
-// quote makes text one word of a POSIX shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // startError tells a bad folder from a bad program, since exec gives the same errno for both.
 func startError(p proc.Program, err error) error {
 	const hint = "Run the command in a folder that exists."

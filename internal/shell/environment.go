@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentic/agentic/internal/proc"
 	"github.com/agentic/agentic/internal/redact"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const (
@@ -91,10 +92,10 @@ func (e *environment) afterLogin(extra proc.Env) string {
 			script += " " + name
 		}
 	}
-	script += "; export PATH=" + quote(e.variables.Get("PATH")) + `"${PATH:+:$PATH}"`
+	script += "; export PATH=" + snip.ShellQuoted(e.variables.Get("PATH")) + `"${PATH:+:$PATH}"`
 	for _, entry := range slices.Concat(forced, extra) {
 		if isIdentifier(proc.NameOf(entry)) {
-			script += " " + quote(entry)
+			script += " " + snip.ShellQuoted(entry)
 		}
 	}
 	return script

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentic/agentic/internal/private"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/internal/words"
 )
 
@@ -71,7 +72,9 @@ func parseFunctions(listing string, e *environment) *functions {
 }
 
 // tolerantly keeps a definition that only zsh can parse from ending the rest.
-func tolerantly(definition string) string { return "eval " + quote(definition) + " 2>/dev/null\n" }
+func tolerantly(definition string) string {
+	return "eval " + snip.ShellQuoted(definition) + " 2>/dev/null\n"
+}
 
 func namesIn(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool {
@@ -136,7 +139,7 @@ func (f *functions) loader(command string, variables proc.Env, folder *ownFolder
 			}
 			f.files[entry] = file
 		}
-		loader += ". " + quote(f.files[entry]) + "; "
+		loader += ". " + snip.ShellQuoted(f.files[entry]) + "; "
 	}
 	return loader, nil
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const (
@@ -45,7 +47,7 @@ func (s *streams) handOverOnWindows(path string, login bool, command string) (ar
 		loader = `eval "unset ` + commandName + `; ${` + commandName + `?did not reach this shell}"`
 		if len(command) > maxWindowsText {
 			file, err = s.saveScript(".sh", command)
-			command = ". " + quote(file)
+			command = ". " + snip.ShellQuoted(file)
 		}
 	case isPowerShell(shell):
 		loader = "$agenticCommand = $env:" + commandName + "; $env:" + commandName + " = $null; Invoke-Expression $agenticCommand"

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agentic/agentic/internal/snip"
 )
 
 const awkwardText = `p = "C:\\Users\\me"; r = /\\d+/ 'a' \" %PATH% 100% * ?.go {a,b} $x ~ é世😀` + "\r\n" + `\\server\dir\`
@@ -45,7 +47,7 @@ func TestTextArrivesUnchangedOnWindows(t *testing.T) {
 	for _, shell := range []string{"./bash", "./other"} {
 		for _, text := range []string{awkwardText, strings.Repeat(awkwardText, 2000)} {
 			for _, login := range []bool{false, true} {
-				command := "printf %s " + quote(text) + " >out; read code; exit $code"
+				command := "printf %s " + snip.ShellQuoted(text) + " >out; read code; exit $code"
 				p := f.start(Spec{Shell: shell, Command: command, Login: login, Stdin: true})
 				f.send(p, "4\n")
 				if out := f.finish(p); out.ExitCode != 4 {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentic/agentic/internal/portable"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/snip"
 )
 
 // roleVariable makes the test binary a program for a command to run.
@@ -108,7 +109,7 @@ func TestGitBashGetsItsTextUnchanged(t *testing.T) {
 	}
 	const text = `p = "C:\\Users\\me"; r = /\\d+/ é世`
 	for _, name := range []string{"", "bash", "/bin/bash"} {
-		f.expect(Spec{Shell: name, Command: "printf %s " + quote(text) + " >out; echo done; exit 3"}, "done\n", 3)
+		f.expect(Spec{Shell: name, Command: "printf %s " + snip.ShellQuoted(text) + " >out; echo done; exit 3"}, "done\n", 3)
 		if got, err := os.ReadFile(filepath.Join(f.home, "out")); string(got) != text {
 			t.Errorf("got %q, %v", got, err)
 		}

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/paths"
 )
 
 // DB is the state file. It is safe for concurrent use.
@@ -90,7 +90,8 @@ func (db *DB) connect(options string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: "_pragma=busy_timeout(30000)&" + options}
+	name := paths.FileURL(abs)
+	name.RawQuery = "_pragma=busy_timeout(30000)&" + options
 	return sql.Open("sqlite", name.String())
 }
 
