@@ -1,46 +1,156 @@
 package main
 
 import (
+	"bufio"
+	_ "embed"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
+const (
+	fffPackage = "@ff-labs/fff-node"
+	fffRunUp   = 100
+	// callsInRound is how many searches make one measurement of CPU time.
+	callsInRound = 10
+)
+
+//go:embed fff.mjs
+var fffServer []byte
+
+// noLiteral makes expressions that hold no literal to speak of. Each kind gives another for each n.
+var noLiteral = []func(n int) string{
+	func(n int) string { return fmt.Sprintf(`[a-f]{7}[0-9]{3}[%c-z]`, 'g'+n%11) },
+	func(n int) string { return fmt.Sprintf(`\b[A-Z]{2,}_[A-Z]{%d,}\d\b`, 2+n%11) },
+	func(n int) string { return fmt.Sprintf(`\d{4}-\d{2}-\d{%d}`, 2+n%11) },
+	func(n int) string { return fmt.Sprintf(`\w{%d,}`, 40+n%11) },
+	func(n int) string { return fmt.Sprintf(`[^\x00-\x7F]{%d}`, 3+n%11) },
+	func(n int) string { return fmt.Sprintf(`^\s*[a-z]\s[a-%c]$`, 'z'-n%11) },
+	func(n int) string { return fmt.Sprintf(`[a-z]+[A-Z][a-z]+\d{%d}[A-Z]\s`, 3+n%11) },
+	func(n int) string { return fmt.Sprintf(`[A-Z]{%d}\d{5}|\d{3}[g-z]{6}`, 9+n%11) },
+	func(n int) string { return fmt.Sprintf(`(\w+\s+){%d}\w+$`, 17+n%11) },
+}
+
 func (b *bench) besideRipgrep(c *client) {
-	if !b.only.MatchString("`grep`") {
-		return
-	}
 	if _, err := exec.LookPath("rg"); err != nil {
 		fmt.Printf("| Not run: %v |\n", err)
 		return
 	}
-	names := b.rareNames()
-	ripgrep := func(pattern func(int) string, flags ...string) func(int) float64 {
-		return func(round int) float64 {
-			return timed(func() { b.exec(slices.Concat([]string{"rg", "-n"}, flags, []string{pattern(round), "."})...) })
-		}
+	names := sync.OnceValue(b.rareNames)
+	used := 0
+	// newNames returns a function that gives each round the same name on both sides, and that no other row has had.
+	newNames := func(count int) func(int) string {
+		first := used
+		used += count
+		return func(n int) string { return names()[(first+n)%len(names())] }
 	}
-	grep := func(c *client, pattern string, ignoreCase bool, want string) float64 {
-		return timed(func() { c.call("grep", args{"pattern": pattern, "ignoreCase": ignoreCase}, want) })
-	}
-	literal := func(round int) string { return names[2*round%len(names)] }
-	loose := func(round int) string { return `\b` + strings.ToLower(names[(2*round+1)%len(names)]) + `\w*` }
-	b.compare(row{name: "`grep`, the first", peer: "ripgrep", target: 2, slow: true, theirs: ripgrep(literal), ours: func(round int) float64 {
+	literal := newNames(b.rounds)
+	b.compare(row{name: "`grep`, the first", peer: "ripgrep", target: 1.2, theirs: b.ripgrep(literal), slow: true, ours: func(round int) float64 {
 		fresh := b.ready()
 		defer fresh.close()
-		return grep(fresh, literal(round), false, literal(round))
+		return fresh.grep(literal(round), false, literal(round))
 	}})
-	grep(c, "step398", false, subject)
-	grep(c, "step397", false, subject)
-	b.compare(row{name: "`grep` for a new literal", peer: "ripgrep", target: 0.2, theirs: ripgrep(literal), ours: func(round int) float64 {
-		return grep(c, literal(round), false, literal(round))
+	warm := sync.OnceValue(func() *client {
+		c.grep("step398", false, subject)
+		c.grep("step397", false, subject)
+		return c
+	})
+	b.compare(row{name: "`grep` for a new literal", peer: "ripgrep", target: 0.2, theirs: b.ripgrep(literal), ours: func(round int) float64 {
+		return warm().grep(literal(round), false, literal(round))
 	}})
-	b.compare(row{name: "`grep` for a new expression, ignoring case", peer: "ripgrep", target: 0.2, theirs: ripgrep(loose, "-i"), ours: func(round int) float64 {
-		return grep(c, loose(round), true, ":")
+	name := newNames(b.rounds)
+	loose := func(round int) string { return `\b` + strings.ToLower(name(round)) + `\w*` }
+	b.compare(row{name: "`grep` for a new expression, ignoring case", peer: "ripgrep", target: 0.2, theirs: b.ripgrep(loose, "-i"), ours: func(round int) float64 {
+		return warm().grep(loose(round), true, ":")
 	}})
+	for _, pattern := range noLiteral {
+		shown := strings.ReplaceAll(pattern(0), "|", `\|`)
+		b.compare(row{name: "`grep` with no literal: `" + shown + "`", peer: "ripgrep", target: 0.7, theirs: b.ripgrep(pattern), ours: func(round int) float64 {
+			return warm().grep(pattern(round), false, "")
+		}})
+	}
+	b.besideFFF(warm, newNames)
+}
+
+func (c *client) grep(pattern string, ignoreCase bool, want string) float64 {
+	return timed(func() { c.call("grep", args{"pattern": pattern, "ignoreCase": ignoreCase}, want) })
+}
+
+// ripgrep times a search up to its end or, as grep does, until it has more than a page of lines.
+func (b *bench) ripgrep(pattern func(int) string, flags ...string) func(int) float64 {
+	const page = 100
+	return func(round int) float64 {
+		command := b.command(slices.Concat([]string{"rg", "-n"}, flags, []string{"-e", pattern(round), "."})...)
+		output, err := command.StdoutPipe()
+		check(err)
+		lines := bufio.NewScanner(output)
+		lines.Buffer(nil, 1<<30)
+		count := 0
+		took := timed(func() {
+			check(command.Start())
+			for count <= page && lines.Scan() {
+				count++
+			}
+		})
+		check(lines.Err())
+		if count > page {
+			check(command.Process.Kill())
+		}
+		// The status 1 says that nothing matched.
+		if err := command.Wait(); count <= page && command.ProcessState.ExitCode() != 1 {
+			check(err)
+		}
+		return took
+	}
+}
+
+// besideFFF asks both for the same names, once each has its index.
+func (b *bench) besideFFF(warm func() *client, newNames func(int) func(int) string) {
+	const wallRow, cpuRow = "`grep` for a new literal, beside an index", "`grep` for a new literal, beside an index, in CPU time"
+	if !b.only.MatchString(wallRow) && !b.only.MatchString(cpuRow) {
+		return
+	}
+	dir := filepath.Join(b.scratch, "fff")
+	if output, err := exec.Command("npm", "install", "--silent", "--ignore-scripts", "--prefix", dir, fffPackage).CombinedOutput(); err != nil {
+		fmt.Printf("| Not run: npm install %s: %v %s |\n", fffPackage, err, output)
+		return
+	}
+	script := filepath.Join(dir, "fff.mjs")
+	check(os.WriteFile(script, fffServer, 0o644))
+	c, peer := warm(), connect(b.command("node", script))
+	defer peer.close()
+
+	// Node compiles hot code as it goes, and fff maps files as it meets them, so both sides get a run-up.
+	name := newNames(fffRunUp)
+	for n := range fffRunUp {
+		c.grep(name(n), false, name(n))
+		peer.grep(name(n), false, name(n))
+	}
+	name = newNames(b.rounds)
+	wall := func(c *client) func(int) float64 {
+		return func(round int) float64 { return c.grep(name(round), false, name(round)) }
+	}
+	b.compare(row{name: wallRow, peer: "fff", target: 0.5, ours: wall(c), theirs: wall(peer)})
+	if !hasCPUTime() {
+		return
+	}
+	name = newNames(b.rounds * callsInRound)
+	cpu := func(c *client) func(int) float64 {
+		return func(round int) float64 {
+			return c.cpuTimed(func() {
+				for n := round * callsInRound; n < (round+1)*callsInRound; n++ {
+					c.grep(name(n), false, name(n))
+				}
+			}) / callsInRound
+		}
+	}
+	b.compare(row{name: cpuRow, peer: "fff", target: 0.5, ours: cpu(c), theirs: cpu(peer)})
 }
 
 // rareNames returns identifiers of the tree, spread over it, such as a model would look for.
@@ -48,7 +158,7 @@ func (b *bench) rareNames() []string {
 	files := strings.Split(strings.TrimSpace(b.exec("rg", "--files", "--sort=path", "-g", "*.{go,c,rs,py,ts,js,java}", ".")), "\n")
 	declared := regexp.MustCompile(`(?m)^(?:func|def|fn|function|static int) (\w{12,})\(`)
 	var names []string
-	for i := 0; i < len(files); i += max(len(files)/(8*b.rounds), 1) {
+	for i := 0; i < len(files); i += max(len(files)/5000, 1) {
 		text, err := os.ReadFile(b.path(files[i]))
 		check(err)
 		if found := declared.FindSubmatch(text); found != nil && !slices.Contains(names, string(found[1])) {
@@ -58,5 +168,6 @@ func (b *bench) rareNames() []string {
 	if len(names) == 0 {
 		check(fmt.Errorf("no function names were found to search for"))
 	}
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	return names
 }
