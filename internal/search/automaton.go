@@ -10,12 +10,14 @@ import (
 )
 
 // state is the offset of a row in the automaton's table.
-type state int32
+type state uint32
 
 const (
 	unknown state = iota // the step has not been worked out
 	matched
-	lineStart state = utf8.RuneSelf
+	// beforeLF follows a CR at which a line may end without a match. Only pass goes through it.
+	beforeLF  state = utf8.RuneSelf
+	lineStart state = 2 * utf8.RuneSelf
 
 	// maxAutomaton is about how many bytes of states are kept before starting afresh.
 	maxAutomaton = 2 << 20
@@ -44,6 +46,7 @@ type automaton struct {
 
 	seen           []bool
 	stack, waiting []uint32
+	found          []hit
 }
 
 func newAutomaton(ctx context.Context, p *Pattern) *automaton {
@@ -53,7 +56,8 @@ func newAutomaton(ctx context.Context, p *Pattern) *automaton {
 }
 
 func (a *automaton) reset() {
-	a.table, a.keys = append(a.table[:0], make([]state, utf8.RuneSelf)...), []string{""}
+	a.table, a.keys = append(a.table[:0], make([]state, lineStart)...), []string{"", ""}
+	a.table[beforeLF+'\n'] = lineStart
 	a.wide, a.byKey, a.size = map[[2]int32]state{}, map[string]state{}, 0
 	a.intern([]byte{afterNothing})
 }
@@ -77,7 +81,7 @@ func (a *automaton) run(s state, text []byte, last bool) (state, int) {
 		table := a.table
 		for ; i < len(text) && text[i] < utf8.RuneSelf; i++ {
 			next := table[int(s)+int(text[i])]
-			if next <= matched {
+			if next < lineStart {
 				break
 			}
 			s = next
@@ -88,6 +92,9 @@ func (a *automaton) run(s state, text []byte, last bool) (state, int) {
 		r, width := utf8.DecodeRune(text[i:])
 		switch {
 		case r == '\r' && !a.seesCR && (i+1 == len(text) && last || i+1 < len(text) && text[i+1] == '\n'):
+			if a.table[s+'\n'] == lineStart {
+				a.table[s+'\r'] = beforeLF
+			}
 			i++
 			continue
 		case r == utf8.RuneError && width == 1:
@@ -110,7 +117,7 @@ func (a *automaton) run(s state, text []byte, last bool) (state, int) {
 
 // step returns the state after r, or unknown if the context has ended.
 func (a *automaton) step(s state, r rune) state {
-	// A CR is kept out of the table, so that run gets to see what follows it.
+	// The step of a CR is kept out of the table, so that run gets to see what follows it.
 	inTable := r >= 0 && r < utf8.RuneSelf && r != '\r'
 	var next state
 	if inTable {

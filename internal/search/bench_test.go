@@ -36,6 +36,7 @@ func BenchmarkGrep(b *testing.B) {
 		{"warm/alternatives", `(?i)\b(levenshtein|fibonacci|mandelbrot)\b`, false},
 		{"warm/common-word", "return", false},
 		{"warm/no-literal", `\b[A-Z]{12}\d{4}\b`, false},
+		{"warm/one-byte-literal", `\d{4}-\d{2}-\d{5}`, false},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			f.TB = b

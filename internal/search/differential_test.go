@@ -36,6 +36,27 @@ func (d dice) text(lines int, ending string, words func() string) string {
 	return out.String() + d.pick("", "", words())
 }
 
+// code is mostly ASCII, in which lanes get far, with the odd strings here and there.
+func (d dice) code(lines int, odd ...string) string {
+	odd = append(odd, "é", "٤٢", "日本語", "\u00A0", strings.Repeat("long ", 200))
+	return d.text(d.IntN(lines), d.pick("\n", "\n", "\r\n"), func() string {
+		if d.IntN(40) == 0 {
+			return d.pick(odd...)
+		}
+		return d.pick("deadbeef", "2024-01-31", "MAX_LEN2", "0x1f", "a", "b c", "fooBar", "task", "_", "123", "Z9", "()")
+	})
+}
+
+// classes is a pattern with no literal, or with one of a single character.
+func (d dice) classes() string {
+	var out strings.Builder
+	for range 1 + d.IntN(4) {
+		out.WriteString(d.pick(`\d`, `\w`, `\s`, `\S`, `[a-f]`, `[g-z]`, `[A-Z]`, `[0-9]`, `[^\x00-\x7F]`, `-`, `_`, `[_(]`, `k`, `.`, `(\d\d|[A-Z])`))
+		out.WriteString(d.pick("", "", "", "+", "*", "?", "{2}", "{4}", "{2,}", "{0,2}"))
+	}
+	return d.pick("", "", "", "^", `\b`) + out.String() + d.pick("", "", "", "$", `\b`)
+}
+
 func (d dice) file() string {
 	text := d.text(d.IntN(12), d.pick("\n", "\n", "\r\n"), d.word)
 	switch d.IntN(12) {
@@ -60,6 +81,10 @@ func (d dice) file() string {
 		return filler() + text + "\n" + filler() + d.text(3, "\n", d.word)
 	case 5:
 		return text + strings.Repeat("~", 150_000) + d.word() + "\n" + text
+	case 6, 7:
+		return d.code(100)
+	case 8:
+		return d.code(5000)
 	}
 	return text
 }
@@ -170,7 +195,9 @@ func TestSameAsRipgrepAndGit(t *testing.T) {
 func compareMatches(f *fixture, d dice) int {
 	literal, ignoreCase := d.IntN(5) == 0, d.IntN(2) == 0
 	text := d.word()
-	if !literal {
+	if !literal && d.IntN(3) == 0 {
+		text = d.classes()
+	} else if !literal {
 		text = d.pick("", "", "", "^") + d.pattern(1) + d.pick("", "", "", "$", `\Bo`)
 	}
 	q := f.query("x")
@@ -185,8 +212,9 @@ func compareMatches(f *fixture, d dice) int {
 	}
 	want := f.ripgrep(args...)
 	// The first search signs the changed files, and the second relies on that.
+	p := f.place(".")
 	for range 2 {
-		if got := places(f.grep(".", q)); !slices.Equal(got, want) {
+		if got := places(f.grepIn(p, q)); !slices.Equal(got, want) {
 			f.Fatalf("%q\nonly ours: %.20q\nonly ripgrep's: %.20q", args, without(got, want), without(want, got))
 		}
 	}

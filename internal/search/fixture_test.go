@@ -95,7 +95,13 @@ func (f *fixture) query(pattern string) Query {
 
 func (f *fixture) grep(name string, q Query) Result {
 	f.Helper()
-	result, err := f.index.Grep(f.Context(), f.place(name), q)
+	return f.grepIn(f.place(name), q)
+}
+
+// grepIn keeps to one view. A new one would drop the signatures of files that were written a moment ago.
+func (f *fixture) grepIn(p Place, q Query) Result {
+	f.Helper()
+	result, err := f.index.Grep(f.Context(), p, q)
 	f.must(err)
 	return result
 }

@@ -21,7 +21,6 @@ const (
 	// MaxContext keeps one match and its context within a result.
 	MaxContext = 50
 	maxWorkers = 8
-	batchSize  = 32
 )
 
 // Query asks for a page of matching lines.
@@ -55,10 +54,9 @@ type Result struct {
 	Ignored bool
 }
 
-// batch is some files of one folder, and what a worker found in them.
+// batch is a group, and what a worker found in it. It has no group if it only tells of an unreadable folder.
 type batch struct {
-	*folder
-	from, to int
+	*group
 	whole    bool // see selection.folder
 	searched int
 	found    []finding
@@ -101,6 +99,7 @@ func (x *Index) Grep(ctx context.Context, p Place, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	r.batches = make([]batch, 0, start.allGroups)
 	r.plan(start, false)
 	if err := r.count(ctx); err != nil {
 		return Result{}, err
@@ -152,16 +151,46 @@ func (r *run) locate(ctx context.Context, x *Index, p Place) (*folder, error) {
 
 func (r *run) plan(f *folder, whole bool) {
 	if f.Unreadable {
-		r.batches = append(r.batches, batch{folder: f, found: []finding{{name: path.Clean(f.path) + "/", err: fs.ErrPermission}}})
+		r.batches = append(r.batches, batch{found: []finding{{name: path.Clean(f.path) + "/", err: fs.ErrPermission}}})
 	}
-	for from := 0; from < len(f.Files); from += batchSize {
-		r.batches = append(r.batches, batch{folder: f, from: from, to: min(from+batchSize, len(f.Files)), whole: whole})
+	for i := range f.groups {
+		r.batches = append(r.batches, batch{group: &f.groups[i], whole: whole})
 	}
 	for _, sub := range f.subs {
 		if enter, whole := r.selection.folder(f.path, sub.Name, whole); enter {
 			r.plan(sub, whole)
 		}
 	}
+}
+
+// chosen returns the batch's files that the search is for.
+func (r *run) chosen(b *batch) fileSet {
+	chosen := b.regular
+	if r.selection.Filter == nil {
+		return chosen
+	}
+	for i := range b.files {
+		if !r.selection.file(b.path, b.files[i].Name, b.whole) {
+			chosen &^= 1 << i
+		}
+	}
+	return chosen
+}
+
+// signable returns those of the batch's files that the index would take.
+func (r *run) signable(b *batch, files fileSet) fileSet {
+	// So large a file is a group of its own.
+	if files == 0 || !r.index.hasRoom() || b.files[0].Stat.Size > textfile.MaxSize {
+		return 0
+	}
+	return files
+}
+
+func (r *run) addMatches(batch int64, count int) {
+	for last := r.lastHit.Load(); last < batch && !r.lastHit.CompareAndSwap(last, batch); {
+		last = r.lastHit.Load()
+	}
+	r.counted.Add(int64(count))
 }
 
 // count has workers take the batches in order.
@@ -179,6 +208,7 @@ func (r *run) count(ctx context.Context) error {
 			for w.batch = r.taken.Add(1) - 1; int(w.batch) < len(r.batches) && !w.needless(); w.batch = r.taken.Add(1) - 1 {
 				w.search(&r.batches[w.batch])
 			}
+			w.release()
 		})
 	}
 	group.Wait()
@@ -190,6 +220,7 @@ func (r *run) count(ctx context.Context) error {
 
 func (r *run) page(ctx context.Context) (Result, error) {
 	c := collector{worker: r.newWorker(ctx)}
+	defer c.release()
 	for _, b := range r.batches {
 		c.Searched += b.searched
 		for _, f := range b.found {

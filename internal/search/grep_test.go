@@ -20,8 +20,10 @@ import (
 // expect searches twice, since the second search has signatures.
 func (f *fixture) expect(name, pattern string, want ...string) (result Result) {
 	f.Helper()
+	p := f.place(name)
 	for range 2 {
-		if result = f.grep(name, f.query(pattern)); !slices.Equal(lines(result), want) {
+		result = f.grepIn(p, f.query(pattern))
+		if !slices.Equal(lines(result), want) {
 			f.Fatalf("%s in %s gave %q, not %q", pattern, name, lines(result), want)
 		}
 	}
@@ -69,16 +71,14 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 
 func TestAFullPageStopsTheSearch(t *testing.T) {
 	f := newFixture(t)
-	for i := range 2 * maxWorkers * batchSize {
+	for i := range 2 * maxWorkers * groupFiles {
 		f.write(fmt.Sprintf("%04d", i), "word\nword\nword\n")
 	}
 	q := f.query("word")
 	q.Limit = 2
 	result, read := f.grep(".", q), 0
-	for i := range f.index.top.signatures {
-		if f.index.top.signatures[i].Load() != nil {
-			read++
-		}
+	for i := range f.index.top.groups {
+		read += signedOf(&f.index.top.groups[i]).count()
 	}
 	if !result.More || read > maxWorkers {
 		t.Errorf("%d files were read; more: %v", read, result.More)

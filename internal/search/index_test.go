@@ -2,12 +2,23 @@ package search
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/agentic/agentic/internal/tree"
+	"github.com/agentic/agentic/policy"
 )
+
+func signedOf(g *group) (signed fileSet) {
+	for s := g.signature.Load(); s != nil; s = s.older {
+		signed |= s.signed
+	}
+	return signed
+}
 
 func TestSignaturesLastWhileTheFileDoes(t *testing.T) {
 	plain, racy := tree.File{Name: "a"}, tree.File{Name: "a", Racy: true}
@@ -19,17 +30,100 @@ func TestSignaturesLastWhileTheFileDoes(t *testing.T) {
 		{plain, tree.File{Name: "a", Stat: tree.Stat{Ctime: 1}}, false}, {plain, tree.File{Name: "b"}, false},
 	} {
 		var x Index
-		same, made := &tree.Dir{Name: "same", Files: []tree.File{racy}}, &signature{blocks: []uint64{1}}
+		same, made := &tree.Dir{Name: "same", Files: []tree.File{racy}}, &signature{tried: 1, signed: 1}
 		top := x.follow(&tree.Dir{Files: []tree.File{c.before}, Dirs: []*tree.Dir{same}})
-		x.store(&top.signatures[0], made)
-		x.store(&top.subs[0].signatures[0], made)
+		x.store(&top.groups[0], nil, made)
+		x.store(&top.subs[0].groups[0], nil, made)
 		top = x.follow(&tree.Dir{Files: []tree.File{{Name: "0"}, c.after}, Dirs: []*tree.Dir{{Name: "new"}, same}})
-		if kept := top.signatures[1].Load() == made; kept != c.kept || top.subs[1].signatures[0].Load() != made {
+		if kept := top.groups[len(top.groups)-1].signature.Load() == made; kept != c.kept || top.subs[1].groups[0].signature.Load() != made {
 			t.Errorf("%+v: kept is %v, or an unchanged folder lost its own", c, kept)
 		}
 		if x.follow(&tree.Dir{}); x.used.Load() != 0 {
 			t.Errorf("%+v: an empty index counts %d bytes", c, x.used.Load())
 		}
+	}
+}
+
+func TestAChangeCostsOnlyItsGroup(t *testing.T) {
+	var x Index
+	d := dice{rand.New(rand.NewPCG(7, 8))}
+	var files []tree.File
+	for round := range 600 {
+		files = slices.Clone(files)
+		file := tree.File{Name: fmt.Sprint(d.IntN(400)), Stat: tree.Stat{Size: d.Int64N(groupBytes >> d.IntN(20)), Ctime: int64(round)}}
+		i, exists := slices.BinarySearchFunc(files, file, byName)
+		switch {
+		case !exists:
+			files = slices.Insert(files, i, file)
+		case d.IntN(2) == 0:
+			files = slices.Delete(files, i, i+1)
+		default:
+			files[i] = file
+		}
+		top := x.follow(&tree.Dir{Files: files})
+		var grouped []tree.File
+		unsigned, size := 0, int64(0)
+		for i := range top.groups {
+			g := &top.groups[i]
+			if len(g.files) > groupFiles || len(g.files) > 1 && g.size(g.regular) > groupBytes {
+				t.Fatalf("a group has %d files of %d bytes", len(g.files), g.size(g.regular))
+			}
+			if signedOf(g) == 0 {
+				unsigned += len(g.files)
+				x.store(g, nil, &signature{tried: g.regular, signed: g.regular})
+			}
+			grouped = append(grouped, g.files...)
+			size += g.signature.Load().size()
+		}
+		if !slices.Equal(grouped, files) || unsigned > groupFiles+1 || size != x.used.Load() {
+			t.Fatalf("round %d: %d of %d files are grouped and %d unsigned; %d bytes count as %d", round, len(grouped), len(files), unsigned, size, x.used.Load())
+		}
+	}
+}
+
+func TestASearchWithAnOldViewStoresNothing(t *testing.T) {
+	f := newFixture(t)
+	f.write("a", "first text\n")
+	q := f.query("first")
+	q.Secrecy = func(string, []byte) policy.Secrecy {
+		f.index.follow(&tree.Dir{})
+		return policy.NotSecret
+	}
+	if got := f.grep(".", q).Matches; got != 1 || f.index.used.Load() != 0 {
+		t.Errorf("%d matches, and an empty index counts %d bytes", got, f.index.used.Load())
+	}
+}
+
+// Searches with globs, and those that stop early, each sign only some files of a group.
+func TestAGroupSignedInParts(t *testing.T) {
+	f := newFixture(t)
+	filler := strings.Repeat("filler\n", 3000)
+	f.write("a.go", "needle\n", "b.txt", filler+"needle\n", "c.go", filler+"needle\n"+filler, "d.md", "\uFEFFneedle", "e.txt", "hay")
+	p := f.place(".")
+	var result Result
+	for _, glob := range []string{"*.txt", "*.md", "*.go", "*"} {
+		q := f.query("needle")
+		var err error
+		q.Filter, err = NewFilter(glob)
+		f.must(err)
+		result = f.grepIn(p, q)
+	}
+	want := []string{"a.go:1:needle", "b.txt:3001:needle", "c.go:3001:needle", "d.md:1:needle"}
+	if got, signed := lines(result), signedOf(&f.index.top.groups[0]); !slices.Equal(got, want) || signed.count() != 5 {
+		t.Errorf("%q, with the files %b signed", got, signed)
+	}
+}
+
+func TestSignaturesSpareTheReading(t *testing.T) {
+	f := newFixture(t)
+	f.write("a", strings.Repeat("some filler\n", 20_000), "b", "binary\x00", "c/d", "a needle\n")
+	p := f.place(".")
+	f.grepIn(p, f.query("absent"))
+	// The view knows nothing of this, so a search would find it only by reading what it need not.
+	f.write("a", strings.Repeat("some needle\n", 20_000), "b", "needle\n")
+	result := f.grepIn(p, f.query("needle"))
+	if got := lines(result); !slices.Equal(got, []string{"c/d:1:a needle"}) || result.Searched != 3 {
+		t.Errorf("%.5q in %d files", got, result.Searched)
 	}
 }
 

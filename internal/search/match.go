@@ -8,38 +8,65 @@ import (
 // hit is a matching line: text[start:end], with its break. Its first match ends at at.
 type hit struct{ start, at, end int }
 
+// Needles are dropped once the places that they point to have cost more than lanes would have.
+// Costs are in the time that one lane takes for a byte.
+const (
+	placeCost = 8
+	lineCost  = 24
+	freeCost  = 512
+)
+
 // hits yields the matching lines of text, which holds whole lines.
 func (a *automaton) hits(text []byte) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
-		needles := a.needles
-		if a.folds && needles != nil && hasOddFolds(text) {
-			needles = nil
+		from := 0
+		if a.needles != nil && !(a.folds && hasOddFolds(text)) {
+			from = a.followNeedles(text, yield)
 		}
-		var places [maxNeedles]int // where each needle is next
-		for from := 0; from < len(text); {
+		for from < len(text) {
 			to := len(text)
-			if needles != nil {
-				for i, n := range needles {
-					if places[i] < from || from == 0 {
-						places[i] = n.find(text, from)
-					}
-					to = min(to, places[i])
-				}
-				if to == len(text) {
-					return
-				}
-				from, to = lineAround(text, from, to)
+			if to-from > maxLanes {
+				_, to = lineAround(text, from+maxLanes, from+maxLanes)
 			}
-			if s, at := a.run(lineStart, text[from:to], true); s == matched {
-				at += from
-				from, to = lineAround(text, from, at)
-				if !yield(hit{from, at, to}) {
+			for _, h := range a.scan(text, from, to) {
+				if !yield(h) {
 					return
 				}
 			}
 			from = to
 		}
 	}
+}
+
+// followNeedles yields the matching lines among those that hold a needle. It returns
+// where lanes should take over, which is len(text) if there is no more to do.
+func (a *automaton) followNeedles(text []byte, yield func(hit) bool) (done int) {
+	var places [maxNeedles]int // where each needle is next
+	for from, cost := 0, 0; cost < freeCost+from/lanes; {
+		at := len(text)
+		for i, n := range a.needles {
+			if places[i] < from || from == 0 {
+				places[i] = n.find(text, from)
+			}
+			at = min(at, places[i])
+		}
+		if at == len(text) {
+			return len(text)
+		}
+		from = at + 1
+		cost += placeCost
+		if !a.extent.fits(text, at) && cost < freeCost+from/lanes {
+			continue
+		}
+		start, end := lineAround(text, done, at)
+		s, matchEnd := a.run(lineStart, text[start:end], true)
+		if s == matched && !yield(hit{start, start + matchEnd, end}) {
+			return len(text)
+		}
+		from, done = end, end
+		cost += lineCost + end - start
+	}
+	return done
 }
 
 // lineAround returns the bounds of the line that holds at, and starts at or after from.

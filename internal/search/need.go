@@ -12,7 +12,7 @@ const (
 	// maxVariants bounds the texts that a part of a pattern is spelt out as.
 	maxVariants = 16
 	// maxNeedles is where one pass of the automaton beats a pass for each text.
-	maxNeedles = 16
+	maxNeedles = 4
 	// blur is set in every byte that is compared or hashed, so that ASCII case does
 	// not matter. That it confuses some other bytes too only lets more through.
 	blur = 0x20
@@ -21,7 +21,7 @@ const (
 // need is a condition on the blurred texts that a line holds. The zero need always holds.
 type need struct {
 	text     string
-	trigrams []uint32 // of text
+	grams    []uint32 // of text
 	all, any []need
 }
 
@@ -65,13 +65,18 @@ func (n need) anchors() (texts []string) {
 // cost guesses the work of searching for texts: a pass for each, and a look at each line that has one.
 func cost(texts []string) (total float64) {
 	for _, text := range texts {
-		lines := 30.0
-		for i := range len(text) {
-			lines *= 0.2 + 0.4*float64(commonness(text[i]))/float64(len(commonBytes))
-		}
-		total += 1 + lines
+		total += 1 + 30*frequency(text)
 	}
 	return total
+}
+
+// frequency guesses the share of lines that hold text.
+func frequency(text string) float64 {
+	share := 1.0
+	for i := range len(text) {
+		share *= 0.2 + 0.4*float64(commonness(text[i]))/float64(len(commonBytes))
+	}
+	return share
 }
 
 // shape is what is known of the matches of a part of a pattern: all of them, or else a need.
@@ -86,7 +91,7 @@ func (s shape) required() need {
 	}
 	options := make([]need, len(s.variants))
 	for i, text := range s.variants {
-		options[i] = need{text: text, trigrams: trigramsOf(text)}
+		options[i] = need{text: text, grams: gramsOf(text)}
 	}
 	return anyOf(options)
 }
@@ -96,13 +101,19 @@ func exactly(variants ...string) shape {
 	return shape{variants: slices.Compact(variants)}
 }
 
+// blurred leaves alone the ASCII that has no case, so that a needle can look for that very byte.
 func blurred(r rune) string {
+	if isCaseless(r) {
+		return string(r)
+	}
 	text := utf8.AppendRune(nil, r)
 	for i := range text {
 		text[i] |= blur
 	}
 	return string(text)
 }
+
+func isCaseless(r rune) bool { return r < utf8.RuneSelf && !unicode.IsLetter(r) }
 
 // hasOddFolds reports whether text holds a Kelvin sign or a long s, the only
 // characters outside ASCII that match an ASCII letter when case is ignored.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"strings"
@@ -12,16 +13,18 @@ const (
 	eachByte    = 0x0101010101010101
 )
 
-func commonness(b byte) int { return strings.LastIndexByte(commonBytes, b) + 1 }
+func commonness(b byte) int { return strings.LastIndexByte(commonBytes, b|blur) + 1 }
 
 // needle finds a blurred text by its two rarest bytes, eight places at a time.
+// A text of one byte that has no case is left to bytes.IndexByte, which is quicker still.
 type needle struct {
 	text          string
 	first, second int
+	exact         bool
 }
 
 func newNeedle(text string) needle {
-	n := needle{text: text[:min(len(text), 32)]}
+	n := needle{text: text[:min(len(text), 32)], exact: len(text) == 1 && isCaseless(rune(text[0]))}
 	// Outside ASCII, the bytes that lead a character are alike throughout a text.
 	rank := func(i int) int {
 		if text[i] >= 0xC0 {
@@ -41,8 +44,15 @@ func newNeedle(text string) needle {
 
 // find returns the first place of the text in data at or after from, or len(data).
 func (n needle) find(data []byte, from int) int {
+	if n.exact {
+		i := bytes.IndexByte(data[from:], n.text[0])
+		if i < 0 {
+			return len(data)
+		}
+		return from + i
+	}
 	last := len(data) - len(n.text)
-	a, b := uint64(n.text[n.first])*eachByte, uint64(n.text[n.second])*eachByte
+	a, b := uint64(n.text[n.first]|blur)*eachByte, uint64(n.text[n.second]|blur)*eachByte
 	for from <= last {
 		skipped, found := skipToPair(data[from+n.first:last+1+n.first], data[from+n.second:], a, b)
 		from += skipped
@@ -88,7 +98,7 @@ func word(data []byte) uint64 { return binary.LittleEndian.Uint64(data) }
 
 func (n needle) isAt(data []byte) bool {
 	for i, b := range data[:len(n.text)] {
-		if b|blur != n.text[i] {
+		if b|blur != n.text[i]|blur {
 			return false
 		}
 	}

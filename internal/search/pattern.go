@@ -24,6 +24,7 @@ type Pattern struct {
 	// need is true of every matching line, and each such line holds one of the needles, if there are any.
 	need    need
 	needles []needle
+	extent  extent
 	// folds says that need does not hold for text with the characters of hasOddFolds.
 	folds bool
 	// seesCR keeps the CR of a CRLF in the line, for a pattern that names it.
@@ -64,6 +65,7 @@ func Compile(text string, literal, ignoreCase bool) (*Pattern, error) {
 		return nil, badPattern(text, &syntax.Error{Code: syntax.ErrLarge})
 	}
 	p := &Pattern{seesCR: names(re, '\r') || !literal && strings.Contains(strings.ReplaceAll(text, `\\`, ""), `\r`)}
+	p.extent = extentOf(re)
 	re = re.Simplify()
 	if p.program, err = syntax.Compile(re); err != nil {
 		return nil, badPattern(text, err)

@@ -66,35 +66,106 @@ func TestBadPatternsSayHowToFixThem(t *testing.T) {
 	}
 }
 
-// checkShortcuts fails if needles or a signature lose a line that the automaton alone finds.
-func checkShortcuts(t testing.TB, p *Pattern, text []byte) []int {
-	plain := *p
-	plain.needles = nil
-	want := starts(t, &plain, text)
-	for _, g := range []grain{{16, 25}, {64, 55}, {1 << 20, 10}} {
-		s := signer{grain: g}
-		s.write(text)
-		var got []int
-		for _, part := range s.finish().candidates(nil, &p.need) {
-			for _, start := range starts(t, p, text[part.start:part.end]) {
-				got = append(got, part.start+start)
+// checkShortcuts fails unless lanes, needles and signatures find just what the automaton finds line by line.
+func checkShortcuts(t testing.TB, p *Pattern, text []byte) (starts []int) {
+	t.Helper()
+	var want []hit
+	plain, start := newAutomaton(t.Context(), p), 0
+	for line := range bytes.Lines(text) {
+		if s, at := plain.run(lineStart, line, true); s == matched {
+			want, starts = append(want, hit{start, start + at, start + len(line)}), append(starts, start)
+		}
+		start += len(line)
+	}
+	check := func(how string, p *Pattern, spans ...span) {
+		t.Helper()
+		a := newAutomaton(t.Context(), p)
+		// Lanes go only where the table has been filled, so the second time takes other ways.
+		for range 2 {
+			var got []hit
+			for _, s := range spans {
+				for h := range a.hits(text[s.start:s.end]) {
+					got = append(got, hit{s.start + h.start, s.start + h.at, s.start + h.end})
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("%s, needing %+v in %.2000q: %v, and line by line %v", how, p.need, text, got, want)
 			}
 		}
-		if !slices.Equal(got, want) {
-			t.Fatalf("needing %+v in %q: lines at %v, and by a plain scan at %v", p.need, text, got, want)
-		}
 	}
-	return want
+	noNeedles := *p
+	noNeedles.needles = nil
+	check("by lanes", &noNeedles, span{end: len(text)})
+	check("by needles", p, span{end: len(text)})
+	if p.folds && hasOddFolds(text) {
+		return starts // no signature is asked
+	}
+	var s signer
+	for _, g := range []grain{{200, 25}, {700, 55}, {1 << 20, 10}} {
+		s.begin(g, len(text))
+		s.beginFile(0, 0)
+		for rest := text; len(rest) > 0; {
+			rest = rest[s.write(rest):]
+		}
+		s.endFile(0)
+		check("by a signature", p, s.finish().candidates(nil, &p.need, 1)...)
+	}
+	return starts
 }
 
 func TestShortcutsLoseNoMatch(t *testing.T) {
 	d := dice{rand.New(rand.NewPCG(1, 2))}
-	for range 1000 {
-		p, err := Compile(d.pattern(2), false, d.IntN(2) == 0)
+	for range 600 {
+		pattern, text := d.pattern(2), d.text(20, d.pick("\n", "\r\n"), d.word)
+		if d.IntN(2) == 0 {
+			pattern, text = d.classes(), d.code(100, "\xff", "\xc3", "\r", "\r\r\n", "\u212A")
+		}
+		p, err := Compile(pattern, false, d.IntN(2) == 0)
 		if err != nil {
 			t.Fatal(err)
 		}
-		checkShortcuts(t, p, []byte(d.text(20, d.pick("\n", "\r\n"), d.word)))
+		checkShortcuts(t, p, []byte(text))
+	}
+}
+
+// A match is found wherever it lies in a lane, a step of eight bytes, a column or a stretch of maxLanes.
+func TestAMatchAtEveryEdge(t *testing.T) {
+	for _, c := range []struct{ pattern, line string }{
+		{`\d{2}[g-z]$`, "12z\n"}, {`\d{2}[g-z]$`, "12z\r\n"}, {`^[a-z]\d-\d`, "q٤-2\n"}, {`^$`, "\n"}, {`needle`, "a needle\n"}, {`\d\r`, "1\r\n"},
+	} {
+		p, err := Compile(c.pattern, false, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, size := range []int{minLanes + 64, maxLanes + 8} {
+			step := 1 + size/maxLanes*(maxLanes/4-3)
+			for at := 0; at < size; at += step {
+				before := "-" + strings.Repeat("filler 1\r\n", at/10) + strings.Repeat(".", at%10) + "z\n"
+				text := before + c.line + strings.Repeat("filler 12\n", (size-at)/10)
+				got := checkShortcuts(t, p, []byte(text))
+				if !slices.Contains(got, len(before)) {
+					t.Fatalf("%s at %d: lines at %v", c.pattern, len(before), got)
+				}
+			}
+		}
+	}
+}
+
+func TestLanesOutliveTheTable(t *testing.T) {
+	p, err := Compile(`[a-h][a-p]{13}[q-z]`, false, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := dice{rand.New(rand.NewPCG(9, 10))}
+	var text []byte
+	for range 20_000 {
+		text = append(text, strings.Repeat(d.pick("a", "p"), 1+d.IntN(2))...)
+		if d.IntN(40) == 0 {
+			text = append(text, d.pick("z\n", "\n")...)
+		}
+	}
+	if checkShortcuts(t, p, text) == nil {
+		t.Error("nothing matched")
 	}
 }
 
@@ -121,6 +192,7 @@ func FuzzPattern(f *testing.F) {
 	f.Add(`(?i)ta(sk|ble)s?\b`, []byte("a\nTA\u017F\u212A\r\ntables"), false)
 	f.Add(`^(foo|ba[rz]+)*.{2}$|é\d`, []byte("foobazz12\n\xe9\né1"), true)
 	f.Add(`[^\Sa]\Qa(\E\u00e9[[:alpha:]]`, []byte("a needle in a long line of hay\n a(éb\n"), true)
+	f.Add(`\d{2}-[a-f]+$|^\s*_[A-Z]`, []byte("12-ab\r\n1-a\n\t_A\r\xff\n٤٢-f"), true)
 	f.Fuzz(func(t *testing.T, pattern string, text []byte, ignoreCase bool) {
 		p, err := Compile(pattern, false, ignoreCase)
 		if err != nil {
@@ -130,6 +202,8 @@ func FuzzPattern(f *testing.F) {
 			return
 		}
 		got := checkShortcuts(t, p, text)
+		// Short texts do not reach the lanes.
+		checkShortcuts(t, p, bytes.Repeat(text, 1+2*minLanes/(len(text)+1)))
 		// On ASCII, Go's regexp means the same but for these.
 		oracle, err := regexp.Compile(map[bool]string{true: "(?i)"}[ignoreCase] + pattern)
 		if err != nil || strings.Contains(pattern, `\<`) || strings.Contains(pattern, `\>`) ||

@@ -1,10 +1,12 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"sync/atomic"
+	"slices"
+	"sync"
 
 	"github.com/agentic/agentic/internal/textfile"
 	"github.com/agentic/agentic/policy"
@@ -14,17 +16,26 @@ import (
 type worker struct {
 	job *run
 	reader
-	signer signer
-	spans  []span
-	batch  int64
+	*scratch
+	batch int64
 }
 
-func (r *run) newWorker(ctx context.Context) *worker {
-	return &worker{
-		job: r, signer: signer{grain: r.grain},
-		reader: reader{automaton: newAutomaton(ctx, r.Pattern), buffer: make([]byte, 2*bufferSize), secrets: r.Secrets},
-	}
+// scratch is a worker's memory. Clearing a new one would cost a quick search a good part of its time.
+type scratch struct {
+	firstBuffer [2 * bufferSize]byte
+	signer      signer
+	spans       []span
 }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// newWorker returns a worker. Release it after use.
+func (r *run) newWorker(ctx context.Context) *worker {
+	s := scratches.Get().(*scratch)
+	return &worker{job: r, scratch: s, reader: reader{automaton: newAutomaton(ctx, r.Pattern), buffer: s.firstBuffer[:], secrets: r.Secrets}}
+}
+
+func (w *worker) release() { scratches.Put(w.scratch) }
 
 // needless reports that nothing in the worker's batch can be on the page.
 func (w *worker) needless() bool {
@@ -32,94 +43,145 @@ func (w *worker) needless() bool {
 }
 
 func (w *worker) search(b *batch) {
-	r, total := w.job, 0
-	for i := b.from; i < b.to && total < r.enough; i++ {
-		file, slot := &b.Files[i], &b.signatures[i]
-		if !file.Mode.IsRegular() || !r.selection.file(b.path, file.Name, b.whole) {
-			continue
+	if b.group == nil {
+		return
+	}
+	chosen, known := w.job.chosen(b), b.signature.Load()
+	b.searched = chosen.count()
+	unknown, untried := w.consult(known, chosen)
+	if unknown == 0 && len(w.spans) == 0 {
+		return
+	}
+	toSign := w.job.signable(b, untried)
+	if toSign != 0 {
+		w.signer.begin(w.job.grain, b.size(toSign))
+	}
+	w.searchFiles(b, unknown, toSign)
+	if toSign != 0 {
+		w.job.index.store(b.group, known, w.signer.finish())
+	}
+}
+
+// consult puts in spans the parts of the chosen files that may match. It returns the
+// files of which the signatures tell nothing, and those that no search has tried to sign.
+func (w *worker) consult(known *signature, chosen fileSet) (unknown, untried fileSet) {
+	unknown, untried = chosen, chosen
+	w.spans = w.spans[:0]
+	for s := known; s != nil; s = s.older {
+		told := s.signed & chosen
+		if w.folds {
+			told &^= s.oddFolds
 		}
-		b.searched++
-		known := slot.Load()
-		w.spans = w.spans[:0]
-		if known != nil && known != alwaysRead {
-			w.spans = known.candidates(w.spans, &w.need)
-			if len(w.spans) == 0 {
-				continue
-			}
+		w.spans = s.candidates(w.spans, &w.need, told)
+		unknown &^= told
+		untried &^= s.tried
+	}
+	if known != nil && known.older != nil {
+		slices.SortStableFunc(w.spans, func(a, b span) int { return cmp.Compare(a.file, b.file) })
+	}
+	return unknown, untried
+}
+
+// searchFiles reads the unknown files whole, and of the others their spans.
+func (w *worker) searchFiles(b *batch, unknown, toSign fileSet) {
+	left, spans, total := unknown, w.spans, 0
+	for _, s := range spans {
+		left |= 1 << s.file
+	}
+	for ; left != 0 && total < w.job.enough && !w.needless(); left &= left - 1 {
+		i, own := left.first(), 0
+		for own < len(spans) && spans[own].file == i {
+			own++
 		}
-		if w.needless() {
-			return
-		}
-		f := finding{name: b.path + file.Name, size: file.Stat.Size}
-		f.count, f.err = w.count(f, slot)
+		f := finding{name: b.path + b.files[i].Name, size: b.files[i].Stat.Size}
+		f.count, f.err = w.count(f, spans[:own], i, toSign.has(i))
+		spans = spans[own:]
 		if f.count == 0 && f.err == nil {
 			continue
 		}
 		b.found = append(b.found, f)
 		if f.err == nil {
-			for last := r.lastHit.Load(); last < w.batch && !r.lastHit.CompareAndSwap(last, w.batch); {
-				last = r.lastHit.Load()
-			}
 			total += f.count
-			r.counted.Add(int64(f.count))
+			w.job.addMatches(w.batch, f.count)
 		}
 	}
 }
 
-func (w *worker) count(target finding, slot *atomic.Pointer[signature]) (int, error) {
+// count reads the spans of a group's file or, if there are none, all of it.
+func (w *worker) count(target finding, spans []span, file int, sign bool) (int, error) {
 	f, err := w.job.open(target.name, target.size)
 	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
-	if len(w.spans) > 0 {
-		return w.countSpans(f)
+	if len(spans) > 0 {
+		return w.countSpans(f, spans)
 	}
-	index := w.job.index
-	if err := w.begin(f, target.name, w.job.Secrecy); errors.Is(err, errBinary) {
-		index.store(slot, binaryFile)
+	err = w.begin(f, target.name, w.job.Secrecy)
+	switch {
+	case !sign:
+	case errors.Is(err, errBinary):
+		w.signer.endFile(file)
+	case errors.Is(err, errSecret), err == nil && !w.isPlain(target.name):
+		w.signer.refuse(file)
+	case err == nil:
+		return w.countAndSign(file)
+	}
+	if err != nil {
 		return 0, err
-	} else if err != nil {
-		return 0, err
 	}
-	count, sign := 0, w.start >= 0 && target.size <= textfile.MaxSize && index.hasRoom() && slot.Load() == nil
-	// A file that is shown only because Git tracks it can become secret without changing.
-	if sign && policy.SecrecyOf(target.name, w.buffer[:min(headSize, w.start+len(w.unread))], nil) != policy.NotSecret {
-		sign = false
-	}
-	w.signer.begin(w.start)
-	for (sign || count < w.job.enough) && !w.needless() {
+	return w.countRest(0)
+}
+
+// isPlain reports whether the file just begun is searched as its bytes lie on disk, and always will be.
+// A file that is shown only because Git tracks it can become secret without changing.
+func (w *worker) isPlain(name string) bool {
+	return w.start >= 0 && policy.SecrecyOf(name, w.buffer[:min(headSize, w.start+len(w.unread))], nil) == policy.NotSecret
+}
+
+// countAndSign goes on to the file's end even when it has enough matches.
+func (w *worker) countAndSign(file int) (count int, err error) {
+	w.signer.beginFile(file, w.start)
+	for !w.needless() {
 		p, err := w.next()
 		switch {
 		case err == io.EOF: //nolint:errorlint // next returns it bare
-			if sign {
-				index.store(slot, w.signer.finish())
-			}
+			w.signer.endFile(file)
 			return count, nil
 		case err != nil:
 			return 0, err
-		case p.overlong:
-			sign = false
-			if p.matched {
-				count++
+		case p.overlong, w.signer.end+len(p.text) > textfile.MaxSize:
+			w.signer.refuse(file)
+			return w.countRest(w.countPiece(p, count))
+		}
+		for text := p.text; len(text) > 0; {
+			size := w.signer.write(text)
+			if w.signer.mayMatch(w.Pattern) {
+				count = w.countLines(text[:size], count)
 			}
-			index.store(slot, alwaysRead)
-		case sign:
-			part := w.signer.write(p.text)
-			w.spans = part.candidates(w.spans[:0], &w.need)
-			for _, s := range w.spans {
-				count = w.countLines(p.text[s.start-part.start:s.end-part.start], count)
-			}
-		default:
-			count = w.countLines(p.text, count)
+			text = text[size:]
 		}
 	}
 	return count, nil
 }
 
+// countRest adds the matching lines of the rest of the file to count, until there are enough.
+func (w *worker) countRest(count int) (int, error) {
+	for count < w.job.enough && !w.needless() {
+		p, err := w.next()
+		if err == io.EOF { //nolint:errorlint // next returns it bare
+			break
+		} else if err != nil {
+			return 0, err
+		}
+		count = w.countPiece(p, count)
+	}
+	return count, nil
+}
+
 // countSpans reads only the parts of the file that its signature could not rule out.
-func (w *worker) countSpans(f file) (count int, err error) {
-	for _, s := range w.spans {
+func (w *worker) countSpans(f file, spans []span) (count int, err error) {
+	for _, s := range spans {
 		if len(w.buffer) < s.end-s.start {
 			w.buffer = make([]byte, s.end-s.start+bufferSize)
 		}
@@ -133,6 +195,16 @@ func (w *worker) countSpans(f file) (count int, err error) {
 		}
 	}
 	return count, nil
+}
+
+func (w *worker) countPiece(p piece, count int) int {
+	switch {
+	case !p.overlong:
+		return w.countLines(p.text, count)
+	case p.matched:
+		return count + 1
+	}
+	return count
 }
 
 // countLines adds text's matching lines to count, until there are enough.
