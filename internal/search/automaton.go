@@ -51,6 +51,7 @@ type automaton struct {
 
 func newAutomaton(ctx context.Context, p *Pattern) *automaton {
 	a := &automaton{Pattern: p, ctx: ctx, seen: make([]bool, len(p.program.Inst))}
+	a.table = make([]state, 0, 32*utf8.RuneSelf) // enough for a name
 	a.reset()
 	return a
 }

@@ -58,7 +58,7 @@ type Result struct {
 type batch struct {
 	*group
 	whole    bool // see selection.folder
-	searched int
+	searched int  // with the files since the batch before, none of which can match
 	found    []finding
 }
 
@@ -79,7 +79,9 @@ type run struct {
 	grain     grain
 	selection selection
 	batches   []batch
-	enough    int
+	// ruledOut counts the files after the last batch, none of which can match.
+	ruledOut int
+	enough   int
 
 	taken, counted atomic.Int64
 	// lastHit is the last batch that has added to counted.
@@ -99,12 +101,13 @@ func (x *Index) Grep(ctx context.Context, p Place, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r.batches = make([]batch, 0, start.allGroups)
 	r.plan(start, false)
-	if err := r.count(ctx); err != nil {
+	w := r.newWorker(ctx)
+	defer w.release()
+	if err := r.count(w); err != nil {
 		return Result{}, err
 	}
-	result, err := r.page(ctx)
+	result, err := r.page(w)
 	result.Ignored = p.IsDir && r.index == nil
 	if err == nil && !p.IsDir {
 		for _, f := range r.batches[0].found {
@@ -149,12 +152,20 @@ func (r *run) locate(ctx context.Context, x *Index, p Place) (*folder, error) {
 	return f, nil
 }
 
+// plan makes a batch of each group that has files to read. Ruling groups out here, with nothing
+// between them, lets the processor wait for many signatures at once. Globs are left to the workers.
 func (r *run) plan(f *folder, whole bool) {
 	if f.Unreadable {
 		r.batches = append(r.batches, batch{found: []finding{{name: path.Clean(f.path) + "/", err: fs.ErrPermission}}})
 	}
 	for i := range f.groups {
-		r.batches = append(r.batches, batch{group: &f.groups[i], whole: whole})
+		g := &f.groups[i]
+		if r.Filter == nil && r.Pattern.rulesOut(g) {
+			r.ruledOut += g.regular.count()
+		} else {
+			r.batches = append(r.batches, batch{group: g, whole: whole, searched: r.ruledOut})
+			r.ruledOut = 0
+		}
 	}
 	for _, sub := range f.subs {
 		if enter, whole := r.selection.folder(f.path, sub.Name, whole); enter {
@@ -193,34 +204,37 @@ func (r *run) addMatches(batch int64, count int) {
 	r.counted.Add(int64(count))
 }
 
-// count has workers take the batches in order.
-func (r *run) count(ctx context.Context) error {
+// count has first and some more workers take the batches in order.
+func (r *run) count(first *worker) error {
 	var group sync.WaitGroup
 	var panicked atomic.Pointer[any]
-	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(r.batches)) {
-		group.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					panicked.Store(&cause)
-				}
-			}()
-			w := r.newWorker(ctx)
-			for w.batch = r.taken.Add(1) - 1; int(w.batch) < len(r.batches) && !w.needless(); w.batch = r.taken.Add(1) - 1 {
-				w.search(&r.batches[w.batch])
+	work := func(w *worker) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked.Store(&cause)
 			}
-			w.release()
+		}()
+		for w.batch = r.taken.Add(1) - 1; int(w.batch) < len(r.batches) && !w.needless(); w.batch = r.taken.Add(1) - 1 {
+			w.search(&r.batches[w.batch])
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(r.batches)) - 1 {
+		group.Go(func() {
+			w := r.newWorker(first.ctx)
+			defer w.release()
+			work(w)
 		})
 	}
+	work(first)
 	group.Wait()
 	if cause := panicked.Load(); cause != nil {
 		panic(*cause) // here the caller can recover; in a worker it would end the server
 	}
-	return ctx.Err()
+	return first.ctx.Err()
 }
 
-func (r *run) page(ctx context.Context) (Result, error) {
-	c := collector{worker: r.newWorker(ctx)}
-	defer c.release()
+func (r *run) page(w *worker) (Result, error) {
+	c := collector{worker: w}
 	for _, b := range r.batches {
 		c.Searched += b.searched
 		for _, f := range b.found {
@@ -230,8 +244,8 @@ func (r *run) page(ctx context.Context) (Result, error) {
 				f.err = c.collect(f)
 			}
 			switch {
-			case c.More || ctx.Err() != nil:
-				return c.Result, ctx.Err()
+			case c.More || w.ctx.Err() != nil:
+				return c.Result, w.ctx.Err()
 			case errors.Is(f.err, errSecret):
 				c.Withheld = append(c.Withheld, f.name)
 			case f.err != nil && !errors.Is(f.err, errBinary) && !errors.Is(f.err, fs.ErrNotExist):
@@ -239,6 +253,7 @@ func (r *run) page(ctx context.Context) (Result, error) {
 			}
 		}
 	}
+	c.Searched += r.ruledOut
 	// Counting stopped early, and files have lost matches since.
 	c.More = r.counted.Load() >= int64(r.enough)
 	return c.Result, nil

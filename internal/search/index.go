@@ -33,8 +33,6 @@ type folder struct {
 	path   string    // from the top, ending in a slash unless empty
 	groups []group   // Files, cut into runs
 	subs   []*folder // one for each of Dirs
-	// allGroups counts the groups here and below.
-	allGroups int
 }
 
 // group is some neighbouring files of a folder, which are signed and searched together.
@@ -72,7 +70,6 @@ func (x *Index) mirror(old *folder, dir *tree.Dir, path string) *folder {
 		return old
 	}
 	f := &folder{Dir: dir, path: path, groups: x.regroup(old.groups, path, dir.Files), subs: make([]*folder, len(dir.Dirs))}
-	f.allGroups = len(f.groups)
 	rest := old.subs
 	for i, sub := range dir.Dirs {
 		for ; len(rest) > 0 && rest[0].Name < sub.Name; rest = rest[1:] {
@@ -83,7 +80,6 @@ func (x *Index) mirror(old *folder, dir *tree.Dir, path string) *folder {
 			was, rest = rest[0], rest[1:]
 		}
 		f.subs[i] = x.mirror(was, sub, path+sub.Name+"/")
-		f.allGroups += f.subs[i].allGroups
 	}
 	for _, gone := range rest {
 		x.drop(gone)

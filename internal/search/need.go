@@ -31,6 +31,9 @@ func anyOf(options []need) need {
 	if len(options) == 0 || slices.ContainsFunc(options, need.always) {
 		return need{}
 	}
+	if len(options) == 1 {
+		return options[0]
+	}
 	return need{any: options}
 }
 

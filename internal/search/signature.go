@@ -106,6 +106,28 @@ func (n *need) columns(p plane) byte {
 	return found & some
 }
 
+// tellsOf returns the files of which s can tell where they may match p.
+func (s *signature) tellsOf(p *Pattern) fileSet {
+	if p.folds {
+		return s.signed &^ s.oddFolds
+	}
+	return s.signed
+}
+
+// rulesOut reports whether the signatures show that no file of the group matches.
+func (p *Pattern) rulesOut(g *group) bool {
+	unknown := g.regular
+	for s := g.signature.Load(); s != nil; s = s.older {
+		for _, plane := range s.planes {
+			if p.need.columns(plane) != 0 {
+				return false
+			}
+		}
+		unknown &^= s.tellsOf(p)
+	}
+	return unknown == 0
+}
+
 // candidates appends, in order, the parts of the files that may meet the need.
 func (s *signature) candidates(spans []span, n *need, files fileSet) []span {
 	next := 0 // no block before this one is in a plane still to come

@@ -47,7 +47,7 @@ func (w *worker) search(b *batch) {
 		return
 	}
 	chosen, known := w.job.chosen(b), b.signature.Load()
-	b.searched = chosen.count()
+	b.searched += chosen.count()
 	unknown, untried := w.consult(known, chosen)
 	if unknown == 0 && len(w.spans) == 0 {
 		return
@@ -68,10 +68,7 @@ func (w *worker) consult(known *signature, chosen fileSet) (unknown, untried fil
 	unknown, untried = chosen, chosen
 	w.spans = w.spans[:0]
 	for s := known; s != nil; s = s.older {
-		told := s.signed & chosen
-		if w.folds {
-			told &^= s.oddFolds
-		}
+		told := s.tellsOf(w.Pattern) & chosen
 		w.spans = s.candidates(w.spans, &w.need, told)
 		unknown &^= told
 		untried &^= s.tried
