@@ -105,6 +105,17 @@ func TestLongLinesAndLargeFiles(t *testing.T) {
 	}
 }
 
+func TestTextsFarApartInALongLine(t *testing.T) {
+	f := newFixture(t)
+	f.write("bundle", "first"+strings.Repeat("-", 100_000)+"second\n")
+	p := f.place(".")
+	for range 2 {
+		if got := places(f.grepIn(p, f.query("first.*second"))); !slices.Equal(got, []string{"bundle:1"}) {
+			t.Errorf("found %q", got)
+		}
+	}
+}
+
 func FuzzClipLine(f *testing.F) {
 	f.Add([]byte(strings.Repeat("\xe9", 400)), 200)
 	f.Add([]byte(strings.Repeat("😀", 100)+"\r\n"), 401)

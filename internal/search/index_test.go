@@ -117,12 +117,17 @@ func TestAGroupSignedInParts(t *testing.T) {
 func TestSignaturesSpareTheReading(t *testing.T) {
 	f := newFixture(t)
 	f.write("a", strings.Repeat("some filler\n", 20_000), "b", "binary\x00", "c/d", "a needle\n")
+	var long strings.Builder
+	for i := range 50_000 {
+		fmt.Fprintf(&long, "%x,", i)
+	}
+	f.write("long/line", long.String())
 	p := f.place(".")
 	f.grepIn(p, f.query("absent"))
 	// The view knows nothing of this, so a search would find it only by reading what it need not.
-	f.write("a", strings.Repeat("some needle\n", 20_000), "b", "needle\n")
+	f.write("a", strings.Repeat("some needle\n", 20_000), "b", "needle\n", "long/line", "a needle")
 	result := f.grepIn(p, f.query("needle"))
-	if got := lines(result); !slices.Equal(got, []string{"c/d:1:a needle"}) || result.Searched != 3 {
+	if got := lines(result); !slices.Equal(got, []string{"c/d:1:a needle"}) || result.Searched != 4 {
 		t.Errorf("%.5q in %d files", got, result.Searched)
 	}
 }

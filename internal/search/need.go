@@ -65,6 +65,27 @@ func (n need) anchors() (texts []string) {
 	return texts
 }
 
+// weakened keeps only the strongest part wherever n needs several. Its strength is the fewest grams that meet it.
+func (n need) weakened() (weak need, strength int) {
+	switch {
+	case n.all != nil:
+		for _, part := range n.all {
+			if other, grams := part.weakened(); grams > strength {
+				weak, strength = other, grams
+			}
+		}
+		return weak, strength
+	case n.any != nil:
+		strength = maxGramText
+		for _, option := range n.any {
+			other, grams := option.weakened()
+			weak.any, strength = append(weak.any, other), min(strength, grams)
+		}
+		return weak, strength
+	}
+	return n, len(n.grams)
+}
+
 // cost guesses the work of searching for texts: a pass for each, and a look at each line that has one.
 func cost(texts []string) (total float64) {
 	for _, text := range texts {

@@ -24,6 +24,8 @@ type Pattern struct {
 	// need is true of every matching line, and each such line holds one of the needles, if there are any.
 	need    need
 	needles []needle
+	// oneText is a weaker need, which a single text can meet.
+	oneText need
 	extent  extent
 	// folds says that need does not hold for text with the characters of hasOddFolds.
 	folds bool
@@ -71,6 +73,7 @@ func Compile(text string, literal, ignoreCase bool) (*Pattern, error) {
 		return nil, badPattern(text, err)
 	}
 	p.need = p.analyse(re).required()
+	p.oneText, _ = p.need.weakened()
 	for _, text := range p.need.anchors() {
 		p.needles = append(p.needles, newNeedle(text))
 	}

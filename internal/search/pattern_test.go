@@ -105,10 +105,11 @@ func checkShortcuts(t testing.TB, p *Pattern, text []byte) (starts []int) {
 		s.begin(g, len(text))
 		s.beginFile(0, 0)
 		for rest := text; len(rest) > 0; {
-			rest = rest[s.write(rest):]
+			size, _ := s.write(rest)
+			rest = rest[size:]
 		}
 		s.endFile(0)
-		check("by a signature", p, s.finish().candidates(nil, &p.need, 1)...)
+		check("by a signature", p, s.finish().candidates(nil, p, 1)...)
 	}
 	return starts
 }
@@ -146,6 +147,22 @@ func TestAMatchAtEveryEdge(t *testing.T) {
 				if !slices.Contains(got, len(before)) {
 					t.Fatalf("%s at %d: lines at %v", c.pattern, len(before), got)
 				}
+			}
+		}
+	}
+}
+
+func TestTheColumnsOfALongLine(t *testing.T) {
+	name := strings.Repeat("0123456789abcdefghijklmnopqrstuvwxyz", 2)
+	for _, pattern := range []string{name, `start.*xyz0123`, `(start|other).*(absent|finish)`} {
+		p, err := Compile(pattern, false, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for at := 100; at < 500; at += 3 {
+			text := "short\nstart" + strings.Repeat(".", at) + name + strings.Repeat(".", 900) + "finish\n"
+			if got := checkShortcuts(t, p, []byte(text)); len(got) != 1 {
+				t.Fatalf("%s at %d: lines at %v", pattern, at, got)
 			}
 		}
 	}

@@ -12,6 +12,8 @@ const (
 	// A gram is so many bytes in a row. With three, a search for a name reads four times as much in vain.
 	gramSize = 4
 	hashBits = 13
+	// maxGramText is how much of a text is looked up.
+	maxGramText = 64
 	// planeColumns is how many columns a plane has: one for each bit of a byte.
 	planeColumns = 8
 )
@@ -33,7 +35,9 @@ type signature struct {
 	tried, signed fileSet
 	// oddFolds is the files that hold a character of hasOddFolds.
 	oddFolds fileSet
-	planes   []plane
+	// cutsLines says that a long line is in several columns, with a block for each. They overlap by maxGramText.
+	cutsLines bool
+	planes    []plane
 	// older has other files of the group, which an earlier search signed.
 	older  *signature
 	blocks []block
@@ -72,7 +76,7 @@ func hashGram(text []byte) uint32 {
 // gramsOf returns the hashes of text's grams, those that are likely to be rare first.
 func gramsOf(text string) []uint32 {
 	var grams []string
-	for i := 0; i+gramSize <= len(text); i++ {
+	for i := 0; i+gramSize <= min(len(text), maxGramText); i++ {
 		grams = append(grams, text[i:i+gramSize])
 	}
 	slices.SortStableFunc(grams, func(a, b string) int { return cmp.Compare(frequency(a), frequency(b)) })
@@ -114,12 +118,21 @@ func (s *signature) tellsOf(p *Pattern) fileSet {
 	return s.signed
 }
 
+// needOf returns what one of the columns of a line must meet for the line to match p.
+func (s *signature) needOf(p *Pattern) *need {
+	if s.cutsLines {
+		return &p.oneText
+	}
+	return &p.need
+}
+
 // rulesOut reports whether the signatures show that no file of the group matches.
 func (p *Pattern) rulesOut(g *group) bool {
 	unknown := g.regular
 	for s := g.signature.Load(); s != nil; s = s.older {
+		n := s.needOf(p)
 		for _, plane := range s.planes {
-			if p.need.columns(plane) != 0 {
+			if n.columns(plane) != 0 {
 				return false
 			}
 		}
@@ -128,11 +141,12 @@ func (p *Pattern) rulesOut(g *group) bool {
 	return unknown == 0
 }
 
-// candidates appends, in order, the parts of the files that may meet the need.
-func (s *signature) candidates(spans []span, n *need, files fileSet) []span {
+// candidates appends, in order, the parts of the files that may match p.
+func (s *signature) candidates(spans []span, p *Pattern, files fileSet) []span {
+	n := s.needOf(p)
 	next := 0 // no block before this one is in a plane still to come
-	for i, p := range s.planes {
-		columns := n.columns(p)
+	for i, plane := range s.planes {
+		columns := n.columns(plane)
 		if columns == 0 {
 			continue
 		}
@@ -151,6 +165,9 @@ func (s *signature) candidates(spans []span, n *need, files fileSet) []span {
 func appendSpan(spans []span, s span) []span {
 	if len(spans) > 0 {
 		last := &spans[len(spans)-1]
+		if last.file == s.file && last.end == s.end {
+			return spans // another column of the same long line
+		}
 		if last.file == s.file && last.end == s.start && s.end-last.start <= bufferSize {
 			last.end = s.end
 			return spans

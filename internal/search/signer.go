@@ -11,7 +11,7 @@ import (
 const (
 	// minColumn keeps a few short files from being dealt line by line.
 	minColumn = 256
-	minPlane  = 8
+	minPlane  = 64
 )
 
 // grain trades a signature's size against how much it rules out.
@@ -60,8 +60,8 @@ func (s *signer) begin(g grain, size int) {
 // beginFile turns to a file whose text begins at start, after any BOM.
 func (s *signer) beginFile(file, start int) { s.file, s.end = file, start }
 
-// write takes a block from the file's next whole lines, and returns its size.
-func (s *signer) write(text []byte) int {
+// write takes a block from the file's next whole lines, and returns its size, and whether it took several columns.
+func (s *signer) write(text []byte) (size int, isCut bool) {
 	if s.filled >= s.columnSize {
 		s.endColumn()
 	}
@@ -73,14 +73,29 @@ func (s *signer) write(text []byte) int {
 	if hasOddFolds(text) {
 		s.made.oddFolds |= 1 << s.file
 	}
-	mark(&s.seen, text, 1<<(s.column%planeColumns))
-	s.made.blocks = append(s.made.blocks, block{uint32(s.end), uint32(s.end + len(text)), uint16(s.column), uint8(s.file)})
+	b := block{start: uint32(s.end), end: uint32(s.end + len(text)), file: uint8(s.file)}
 	s.end += len(text)
-	s.filled += len(text)
-	return len(text)
+	rest := text
+	// In one column, a very long line would hold nearly every gram, and every search would read it.
+	for len(rest) > 2*s.grain.column+maxGramText {
+		s.made.cutsLines = true
+		s.add(b, rest[:s.grain.column+maxGramText])
+		s.endColumn()
+		rest = rest[s.grain.column:]
+	}
+	s.add(b, rest)
+	return len(text), len(rest) < len(text)
 }
 
-// mayMatch reports whether the block last written may hold a match.
+// add puts text, which is b or a part of it, in the column in hand.
+func (s *signer) add(b block, text []byte) {
+	mark(&s.seen, text, 1<<(s.column%planeColumns))
+	b.column = uint16(s.column)
+	s.made.blocks = append(s.made.blocks, b)
+	s.filled += len(text)
+}
+
+// mayMatch reports whether the block last written, if it is in one column, may hold a match.
 func (s *signer) mayMatch(p *Pattern) bool {
 	return p.need.columns(s.seen[:]) != 0 || p.folds && s.made.oddFolds.has(s.file)
 }

@@ -69,7 +69,7 @@ func (w *worker) consult(known *signature, chosen fileSet) (unknown, untried fil
 	w.spans = w.spans[:0]
 	for s := known; s != nil; s = s.older {
 		told := s.tellsOf(w.Pattern) & chosen
-		w.spans = s.candidates(w.spans, &w.need, told)
+		w.spans = s.candidates(w.spans, w.Pattern, told)
 		unknown &^= told
 		untried &^= s.tried
 	}
@@ -152,8 +152,8 @@ func (w *worker) countAndSign(file int) (count int, err error) {
 			return w.countRest(w.countPiece(p, count))
 		}
 		for text := p.text; len(text) > 0; {
-			size := w.signer.write(text)
-			if w.signer.mayMatch(w.Pattern) {
+			size, isCut := w.signer.write(text)
+			if isCut || w.signer.mayMatch(w.Pattern) {
 				count = w.countLines(text[:size], count)
 			}
 			text = text[size:]
