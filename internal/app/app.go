@@ -96,6 +96,7 @@ func (a *App) Shell() string { return a.shell.Default() }
 
 // Close ends every run and command, and records what they changed.
 func (a *App) Close() error {
+	a.indexes.endSigning()
 	err := errors.Join(a.Agents.Close(), a.bridge.close())
 	if a.Gateway != nil {
 		err = errors.Join(err, a.Gateway.Close())

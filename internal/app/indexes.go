@@ -40,3 +40,12 @@ func (a *App) Indexes(folder string) *Indexes {
 	c.recent = slices.Insert(c.recent[:min(len(c.recent), indexedFolders-1)], 0, found)
 	return found
 }
+
+// endSigning ends what searches have left to the background.
+func (c *indexCache) endSigning() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, one := range c.recent {
+		one.Search.Close()
+	}
+}

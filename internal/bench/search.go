@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	_ "embed"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 //go:embed fff.mjs
 var fffServer []byte
 
-// noLiteral makes expressions that hold no literal to speak of. Each kind gives another for each n.
+// noLiteral makes expressions that hold no literal to speak of. Each kind varies with n, so that no round repeats the last.
 var noLiteral = []func(n int) string{
 	func(n int) string { return fmt.Sprintf(`[a-f]{7}[0-9]{3}[%c-z]`, 'g'+n%11) },
 	func(n int) string { return fmt.Sprintf(`\b[A-Z]{2,}_[A-Z]{%d,}\d\b`, 2+n%11) },
@@ -56,6 +56,20 @@ func (b *bench) besideRipgrep(c *client) {
 		defer fresh.close()
 		return fresh.grep(literal(round), false, literal(round))
 	}})
+	// The first search leaves most of its signing until after its answer. A model's next turn takes over a second.
+	for _, second := range []struct {
+		when   string
+		pause  time.Duration
+		target float64
+	}{{"sent at once", 0, 1.7}, {"three seconds later", 3 * time.Second, 0.2}} {
+		b.compare(row{name: "`grep`, the second, " + second.when, peer: "ripgrep", target: second.target, slow: true, theirs: b.ripgrep(literal), ours: func(round int) float64 {
+			fresh := b.ready()
+			defer fresh.close()
+			fresh.grep("step398", false, subject)
+			time.Sleep(second.pause)
+			return fresh.grep(literal(round), false, literal(round))
+		}})
+	}
 	warm := sync.OnceValue(func() *client {
 		c.grep("step398", false, subject)
 		c.grep("step397", false, subject)
@@ -69,10 +83,12 @@ func (b *bench) besideRipgrep(c *client) {
 	b.compare(row{name: "`grep` for a new expression, ignoring case", peer: "ripgrep", target: 0.2, theirs: b.ripgrep(loose, "-i"), ours: func(round int) float64 {
 		return warm().grep(loose(round), true, ":")
 	}})
+	// Both sides count every match in the tree. Otherwise grep would stop at a full page.
 	for _, pattern := range noLiteral {
-		shown := strings.ReplaceAll(pattern(0), "|", `\|`)
-		b.compare(row{name: "`grep` with no literal: `" + shown + "`", peer: "ripgrep", target: 0.7, theirs: b.ripgrep(pattern), ours: func(round int) float64 {
-			return warm().grep(pattern(round), false, "")
+		name := "`grep` with no literal: `" + strings.ReplaceAll(pattern(0), "|", `\|`) + "`"
+		b.compare(row{name: name, peer: "`rg -c`", target: 0.7, theirs: b.ripgrep(pattern, "-c"), ours: func(round int) float64 {
+			c := warm()
+			return timed(func() { c.call("grep", args{"pattern": pattern(round), "offset": 1 << 30}, "match") })
 		}})
 	}
 	b.besideFFF(warm, newNames)
@@ -82,31 +98,15 @@ func (c *client) grep(pattern string, ignoreCase bool, want string) float64 {
 	return timed(func() { c.call("grep", args{"pattern": pattern, "ignoreCase": ignoreCase}, want) })
 }
 
-// ripgrep times a search up to its end or, as grep does, until it has more than a page of lines.
 func (b *bench) ripgrep(pattern func(int) string, flags ...string) func(int) float64 {
-	const page = 100
 	return func(round int) float64 {
 		command := b.command(slices.Concat([]string{"rg", "-n"}, flags, []string{"-e", pattern(round), "."})...)
-		output, err := command.StdoutPipe()
-		check(err)
-		lines := bufio.NewScanner(output)
-		lines.Buffer(nil, 1<<30)
-		count := 0
-		took := timed(func() {
-			check(command.Start())
-			for count <= page && lines.Scan() {
-				count++
+		return timed(func() {
+			// The status 1 says that nothing matched.
+			if _, err := command.Output(); command.ProcessState.ExitCode() != 1 {
+				check(err)
 			}
 		})
-		check(lines.Err())
-		if count > page {
-			check(command.Process.Kill())
-		}
-		// The status 1 says that nothing matched.
-		if err := command.Wait(); count <= page && command.ProcessState.ExitCode() != 1 {
-			check(err)
-		}
-		return took
 	}
 }
 

@@ -46,6 +46,7 @@ func BenchmarkGrep(b *testing.B) {
 				f.grep(".", q)
 			}
 			f.grep(".", f.query("no file holds this text"))
+			f.index.background.done.Wait()
 			var ours, theirs time.Duration
 			for b.Loop() {
 				if c.first {
@@ -55,6 +56,7 @@ func BenchmarkGrep(b *testing.B) {
 				search()
 				ours += time.Since(start)
 				b.StopTimer()
+				f.index.background.done.Wait()
 				start = time.Now()
 				f.command("rg", "--no-config", "--hidden", "-n", c.pattern, ".")
 				theirs += time.Since(start)

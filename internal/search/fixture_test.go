@@ -35,6 +35,7 @@ func newFixture(t testing.TB) *fixture {
 	f.files, err = os.OpenRoot(f.root)
 	f.must(err)
 	t.Cleanup(func() {
+		f.index.Close()
 		f.must(f.tree.Close())
 		f.must(f.files.Close())
 	})

@@ -60,6 +60,8 @@ type batch struct {
 	whole    bool // see selection.folder
 	searched int  // with the files since the batch before, none of which can match
 	found    []finding
+	// isPutOff says that the search has read files of it without signing them.
+	isPutOff bool
 }
 
 // finding is a file that has matches or could not be searched.
@@ -82,8 +84,10 @@ type run struct {
 	// ruledOut counts the files after the last batch, none of which can match.
 	ruledOut int
 	enough   int
+	// mayPutOff says that the background is free to sign what the search does not.
+	mayPutOff bool
 
-	taken, counted atomic.Int64
+	taken, counted, toSign atomic.Int64
 	// lastHit is the last batch that has added to counted.
 	lastHit atomic.Int64
 }
@@ -104,10 +108,14 @@ func (x *Index) Grep(ctx context.Context, p Place, q Query) (Result, error) {
 	r.plan(start, false)
 	w := r.newWorker(ctx)
 	defer w.release()
-	if err := r.count(w); err != nil {
+	if cause := r.count(w, runtime.GOMAXPROCS(0)); cause != nil {
+		panic(cause) // here the caller can recover; in a worker it would end the server
+	}
+	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
 	result, err := r.page(w)
+	r.signLater()
 	result.Ignored = p.IsDir && r.index == nil
 	if err == nil && !p.IsDir {
 		for _, f := range r.batches[0].found {
@@ -139,7 +147,7 @@ func (r *run) locate(ctx context.Context, x *Index, p Place) (*folder, error) {
 	} else if walked {
 		return new(Index).mirror(nil, dir, prefix(p.Name)), nil
 	}
-	r.index = x
+	r.index, r.mayPutOff = x, x.background.isIdle()
 	f := x.follow(p.View)
 	for f.Dir != dir {
 		for _, sub := range f.subs {
@@ -188,10 +196,14 @@ func (r *run) chosen(b *batch) fileSet {
 	return chosen
 }
 
-// signable returns those of the batch's files that the index would take.
-func (r *run) signable(b *batch, files fileSet) fileSet {
+// toSignNow returns those of the batch's files that the search is to sign as it reads them.
+func (r *run) toSignNow(b *batch, files fileSet) fileSet {
 	// So large a file is a group of its own.
 	if files == 0 || !r.index.hasRoom() || b.files[0].Stat.Size > textfile.MaxSize {
+		return 0
+	}
+	if !r.signsNow(b.size(files)) {
+		b.isPutOff = true
 		return 0
 	}
 	return files
@@ -204,8 +216,8 @@ func (r *run) addMatches(batch int64, count int) {
 	r.counted.Add(int64(count))
 }
 
-// count has first and some more workers take the batches in order.
-func (r *run) count(first *worker) error {
+// count has so many workers, with first among them, take the batches in order. It returns the cause of any panic.
+func (r *run) count(first *worker, workers int) (cause any) {
 	var group sync.WaitGroup
 	var panicked atomic.Pointer[any]
 	work := func(w *worker) {
@@ -218,7 +230,7 @@ func (r *run) count(first *worker) error {
 			w.search(&r.batches[w.batch])
 		}
 	}
-	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(r.batches)) - 1 {
+	for range min(workers, maxWorkers, len(r.batches)) - 1 {
 		group.Go(func() {
 			w := r.newWorker(first.ctx)
 			defer w.release()
@@ -228,9 +240,9 @@ func (r *run) count(first *worker) error {
 	work(first)
 	group.Wait()
 	if cause := panicked.Load(); cause != nil {
-		panic(*cause) // here the caller can recover; in a worker it would end the server
+		return *cause
 	}
-	return first.ctx.Err()
+	return nil
 }
 
 func (r *run) page(w *worker) (Result, error) {

@@ -19,12 +19,14 @@ const (
 	groupBytes = 512 << 10
 )
 
-// Index holds the signatures of one folder's files. Searches fill it as they read.
+// Index holds the signatures of one folder's files. Searches fill it as they read, or right after.
 // The zero Index is empty and safe for concurrent use.
 type Index struct {
 	mu   sync.Mutex
 	top  *folder
 	used atomic.Int64
+
+	background background
 }
 
 // folder mirrors a tree.Dir.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -129,6 +130,65 @@ func TestSignaturesSpareTheReading(t *testing.T) {
 	result := f.grepIn(p, f.query("needle"))
 	if got := lines(result); !slices.Equal(got, []string{"c/d:1:a needle"}) || result.Searched != 4 {
 		t.Errorf("%.5q in %d files", got, result.Searched)
+	}
+}
+
+// writeMany writes more than a search signs before it answers, and returns the view.
+func (f *fixture) writeMany() Place {
+	for i := range 2 * maxSignedAtOnce / groupBytes {
+		f.write(fmt.Sprintf("%02d/a.go", i), strings.Repeat("filler\n", groupBytes/8)+"needle\n", fmt.Sprintf("%02d/b.txt", i), "needle\n")
+	}
+	f.write("zz/.env", "TOKEN=hunter2\n", "zz/id_rsa", "hunter2\n")
+	return f.place(".")
+}
+
+func (f *fixture) signedFiles() (count int) {
+	for _, sub := range f.index.top.subs {
+		count += signedOf(&sub.groups[0]).count()
+	}
+	return count
+}
+
+func TestALargeSearchAnswersBeforeItSigns(t *testing.T) {
+	f := newFixture(t)
+	p, q := f.writeMany(), f.query("needle|hunter2")
+	all, signedMeanwhile := p.View.Count-2, 0
+	q.Secrecy = func(name string, head []byte) policy.Secrecy {
+		if name == "07/b.txt" {
+			signedMeanwhile = f.signedFiles() // the last time is for the page
+		}
+		return policy.NotSecret
+	}
+	// As in a tool's call, the root is closed at once.
+	own := p
+	var err error
+	own.Files, err = os.OpenRoot(f.root)
+	f.must(err)
+	first := f.grepIn(own, q)
+	f.must(own.Files.Close())
+	f.index.background.done.Wait()
+	if signedMeanwhile == all || f.signedFiles() != all {
+		t.Errorf("of %d files, %d were signed before the answer and %d after", all, signedMeanwhile, f.signedFiles())
+	}
+	if second := f.grepIn(p, q); first.Matches != all+2 || !slices.Equal(lines(first), lines(second)) {
+		t.Errorf("%d matches, and then %d", first.Matches, second.Matches)
+	}
+	if result := f.grepIn(p, f.query("hunter2")); result.Matches != 0 || !slices.Equal(result.Withheld, []string{"zz/id_rsa"}) {
+		t.Errorf("files that became secret gave %q, and withheld %q", lines(result), result.Withheld)
+	}
+}
+
+func TestASearchSignsWhenTheBackgroundCannot(t *testing.T) {
+	f := newFixture(t)
+	p := f.writeMany()
+	f.index.background.start(func(ctx context.Context) { <-ctx.Done() })
+	f.grepIn(p, f.query("needle"))
+	if got := f.signedFiles(); got != p.View.Count-2 {
+		t.Errorf("%d files were signed beside the background", got)
+	}
+	f.index.Close()
+	if f.index.background.start(func(context.Context) {}) {
+		t.Error("a closed index starts work")
 	}
 }
 

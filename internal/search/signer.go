@@ -55,6 +55,9 @@ func (s *signer) begin(g grain, size int) {
 	s.grain, s.columnSize = g, max(size/(planeColumns*planes)+1, min(minColumn, g.column))
 	s.made = signature{planes: s.made.planes[:0], blocks: s.made.blocks[:0]}
 	s.column, s.filled = 0, 0
+	// A panic may have left the last signature unfinished.
+	clear(s.plane[:])
+	clear(s.seen[:])
 }
 
 // beginFile turns to a file whose text begins at start, after any BOM.

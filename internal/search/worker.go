@@ -52,7 +52,7 @@ func (w *worker) search(b *batch) {
 	if unknown == 0 && len(w.spans) == 0 {
 		return
 	}
-	toSign := w.job.signable(b, untried)
+	toSign := w.job.toSignNow(b, untried)
 	if toSign != 0 {
 		w.signer.begin(w.job.grain, b.size(toSign))
 	}
