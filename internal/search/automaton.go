@@ -16,11 +16,14 @@ const (
 	unknown state = iota // the step has not been worked out
 	matched
 	// beforeLF follows a CR at which a line may end without a match. Only pass goes through it.
-	beforeLF  state = utf8.RuneSelf
-	lineStart state = 2 * utf8.RuneSelf
+	beforeLF  state = rowSize
+	lineStart state = 2 * rowSize
+
+	// rowSize has room for every byte, though those outside ASCII stay unknown. That spares a test at each step.
+	rowSize = 256
 
 	// maxAutomaton is about how many bytes of states are kept before starting afresh.
-	maxAutomaton = 2 << 20
+	maxAutomaton = 4 << 20
 	// invalidByte stands for a byte that is not UTF-8, which nothing matches.
 	invalidByte = -1
 )
@@ -37,7 +40,7 @@ const (
 type automaton struct {
 	*Pattern
 	ctx   context.Context
-	table []state // a row for each state, a column for each ASCII character
+	table []state // a row for each state, a column for each byte
 	wide  map[[2]int32]state
 	// A key is what came before, then the instructions that wait for the next character.
 	keys  []string
@@ -51,7 +54,7 @@ type automaton struct {
 
 func newAutomaton(ctx context.Context, p *Pattern) *automaton {
 	a := &automaton{Pattern: p, ctx: ctx, seen: make([]bool, len(p.program.Inst))}
-	a.table = make([]state, 0, 32*utf8.RuneSelf) // enough for a name
+	a.table = make([]state, 0, 24*rowSize) // enough for a name
 	a.reset()
 	return a
 }
@@ -67,9 +70,9 @@ func (a *automaton) intern(key []byte) state {
 	s, ok := a.byKey[string(key)]
 	if !ok {
 		s = state(len(a.table))
-		a.table, a.keys = append(a.table, make([]state, utf8.RuneSelf)...), append(a.keys, string(key))
+		a.table, a.keys = append(a.table, make([]state, rowSize)...), append(a.keys, string(key))
 		a.byKey[a.keys[len(a.keys)-1]] = s
-		a.size += 4*utf8.RuneSelf + len(key)
+		a.size += 4*rowSize + len(key)
 	}
 	return s
 }
@@ -80,7 +83,7 @@ func (a *automaton) intern(key []byte) state {
 func (a *automaton) run(s state, text []byte, last bool) (state, int) {
 	for i := 0; i < len(text); {
 		table := a.table
-		for ; i < len(text) && text[i] < utf8.RuneSelf; i++ {
+		for ; i < len(text); i++ {
 			next := table[int(s)+int(text[i])]
 			if next < lineStart {
 				break
@@ -132,7 +135,7 @@ func (a *automaton) step(s state, r rune) state {
 	if a.ctx.Err() != nil {
 		return unknown
 	}
-	key := a.keys[s/utf8.RuneSelf]
+	key := a.keys[s/rowSize]
 	if a.size > maxAutomaton {
 		a.reset()
 		s = a.intern([]byte(key))

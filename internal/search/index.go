@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxIndex is the most bytes of signatures, enough for about 2 GB of source.
+	// maxIndex is the most bytes of signatures, enough for about 1.6 GB of source.
 	// Files that find no room are read by every search.
 	maxIndex = 64 << 20
 	// A group holds at most groupFiles files, and at most groupBytes unless it is one file.

@@ -8,7 +8,9 @@ import (
 const (
 	// lanes is how many stretches of text the automaton reads at once. A step must wait for
 	// the one before it in its own stretch, but the processor overlaps those of different ones.
-	lanes = 4
+	lanes = 8
+	// stride is how many bytes of each lane are read between tests.
+	stride = 32
 	// minLanes is the least text that is worth cutting into lanes.
 	minLanes = 512
 	// maxLanes is about the most text that is scanned before its hits are handed on.
@@ -39,14 +41,23 @@ func (a *automaton) scanLanes(text []byte, from, to int) {
 		ends[i] = from
 	}
 	for {
-		shortest := min(ends[0]-starts[0], ends[1]-starts[1], ends[2]-starts[2], ends[3]-starts[3])
-		if shortest == 0 {
+		shortest := size
+		for i := range lanes {
+			shortest = min(shortest, ends[i]-starts[i])
+		}
+		if shortest <= stride {
 			break
 		}
-		// The last byte is left to scanLines, so that each lane stops within a line.
-		passed := pass(a.table, text[starts[0]:][:shortest-1], text[starts[1]:], text[starts[2]:], text[starts[3]:])
+		// The last byte is left out, so that each lane stops within a line.
+		passed, states := a.pass(text, &starts, shortest-1)
 		for i := range lanes {
-			starts[i] = a.scanLine(text[:ends[i]], starts[i], starts[i]+passed)
+			at := starts[i] + passed
+			start, end := lineAround(text[:ends[i]], starts[i], at)
+			starts[i] = start
+			if states[i] <= matched || ends[i]-at <= stride {
+				a.scanLines(text, start, end)
+				starts[i] = end
+			}
 		}
 	}
 	for i := range lanes {
@@ -58,35 +69,41 @@ func (a *automaton) scanLanes(text []byte, from, to int) {
 	}
 }
 
-// pass reads four texts in step, each from a line's start, for as long as the table alone knows that
-// nothing matches. It returns how many bytes of each it has passed, which is at most the length of w.
-func pass(table []state, w, x, y, z []byte) (passed int) {
-	const highBits = 0x80 * eachByte
-	x, y, z = x[:len(w)], y[:len(w)], z[:len(w)]
-	p, q, r, s := lineStart, lineStart, lineStart, lineStart
-	for ; passed+8 <= len(w); passed += 8 {
-		if (word(w[passed:])|word(x[passed:])|word(y[passed:])|word(z[passed:]))&highBits != 0 {
-			break
+// pass reads up to size bytes of each lane from its start, for as long as the table alone knows that nothing
+// matches. It returns how many it has passed, and the states in which it stopped. Those are unknown or
+// matched for the lanes whose next stride needs a closer look.
+func (a *automaton) pass(text []byte, starts *[lanes]int, size int) (passed int, states [lanes]state) {
+	for i := range states {
+		states[i] = lineStart
+	}
+	var strides [lanes][stride]byte
+	for ; passed+stride <= size; passed += stride {
+		for i := range strides {
+			strides[i] = [stride]byte(text[starts[i]+passed:])
 		}
-		// Every step from unknown or matched leads to unknown, so one test at the end will do.
-		for i := passed; i < passed+8; i++ {
-			p = table[p+state(w[i])]
-			q = table[q+state(x[i])]
-			r = table[r+state(y[i])]
-			s = table[s+state(z[i])]
-		}
-		if min(p, q, r, s) <= matched {
+		if advance(a.table, &strides, &states) <= matched {
 			break
 		}
 	}
-	return passed
+	return passed, states
 }
 
-// scanLine scans the line that holds at, and starts at or after from. It returns the line's end.
-func (a *automaton) scanLine(text []byte, from, at int) int {
-	start, end := lineAround(text, from, at)
-	a.scanLines(text, start, end)
-	return end
+// advance takes each lane through its stride, and returns the lowest state. Every step from unknown or
+// matched leads to unknown, so none is missed. It is written out to keep the states in registers.
+func advance(table []state, strides *[lanes][stride]byte, states *[lanes]state) state {
+	a, b, c, d, e, f, g, h := states[0], states[1], states[2], states[3], states[4], states[5], states[6], states[7]
+	for i := range stride {
+		a = table[a+state(strides[0][i])]
+		b = table[b+state(strides[1][i])]
+		c = table[c+state(strides[2][i])]
+		d = table[d+state(strides[3][i])]
+		e = table[e+state(strides[4][i])]
+		f = table[f+state(strides[5][i])]
+		g = table[g+state(strides[6][i])]
+		h = table[h+state(strides[7][i])]
+	}
+	*states = [lanes]state{a, b, c, d, e, f, g, h}
+	return min(a, b, c, d, e, f, g, h)
 }
 
 // scanLines scans text[from:to] in one lane.

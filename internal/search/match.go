@@ -14,6 +14,8 @@ const (
 	placeCost = 8
 	lineCost  = 24
 	freeCost  = 512
+	// laneGain is about how many times quicker lanes are.
+	laneGain = 5
 )
 
 // hits yields the matching lines of text, which holds whole lines.
@@ -42,7 +44,7 @@ func (a *automaton) hits(text []byte) iter.Seq[hit] {
 // where lanes should take over, which is len(text) if there is no more to do.
 func (a *automaton) followNeedles(text []byte, yield func(hit) bool) (done int) {
 	var places [maxNeedles]int // where each needle is next
-	for from, cost := 0, 0; cost < freeCost+from/lanes; {
+	for from, cost := 0, 0; cost < freeCost+from/laneGain; {
 		at := len(text)
 		for i, n := range a.needles {
 			if places[i] < from || from == 0 {
@@ -55,7 +57,7 @@ func (a *automaton) followNeedles(text []byte, yield func(hit) bool) (done int) 
 		}
 		from = at + 1
 		cost += placeCost
-		if !a.extent.fits(text, at) && cost < freeCost+from/lanes {
+		if !a.extent.fits(text, at) && cost < freeCost+from/laneGain {
 			continue
 		}
 		start, end := lineAround(text, done, at)

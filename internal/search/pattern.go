@@ -1,5 +1,5 @@
 // Package search finds lines and files in a workspace's view. It matches as
-// ripgrep does, and keeps a small signature of each file that it has read, so
+// ripgrep does, and keeps small signatures of the files that it has read, so
 // that later searches read only what may match.
 package search
 

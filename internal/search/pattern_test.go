@@ -199,7 +199,7 @@ func TestAutomatonOutgrowsItsMemory(t *testing.T) {
 			line = append(line, d.pick("a", "b")...)
 		}
 		line = append(line, 'c')
-		if s, _ := a.run(lineStart, line, true); (s == matched) != oracle.Match(line) || a.size > maxAutomaton+1024 {
+		if s, _ := a.run(lineStart, line, true); (s == matched) != oracle.Match(line) || a.size > maxAutomaton+2048 {
 			t.Fatalf("%s: state %d, with %d bytes kept", line, s, a.size)
 		}
 	}

@@ -24,7 +24,7 @@ type grain struct {
 }
 
 // grainFor keeps the signatures of a tree of so many bytes within maxIndex: they
-// take about a ninth, an eighteenth or a twenty-eighth of its source.
+// take about an eighth, a sixteenth or a twenty-fifth of its source.
 func grainFor(total int64) grain {
 	switch {
 	case total < 256<<20:
