@@ -53,7 +53,7 @@ func (c *collector) collect(target finding) error {
 	if c.More {
 		return nil
 	}
-	f, err := c.job.open(target.name, target.size)
+	f, err := c.job.open(target.name, target.stat.Size)
 	if err != nil {
 		return err
 	}

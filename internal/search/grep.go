@@ -67,7 +67,7 @@ type batch struct {
 // finding is a file that has matches or could not be searched.
 type finding struct {
 	name  string
-	size  int64
+	stat  tree.Stat
 	count int
 	err   error
 }

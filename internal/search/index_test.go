@@ -82,6 +82,20 @@ func TestAChangeCostsOnlyItsGroup(t *testing.T) {
 	}
 }
 
+func TestAFileThatStandsInIsNotSigned(t *testing.T) {
+	f := newFixture(t)
+	f.write("src/a", "a needle\n")
+	p := f.place(".")
+	f.must(os.Rename(f.path("src"), f.path("away")))
+	f.write("src/a", "nothing but hay\n")
+	f.grepIn(p, f.query("absent"))
+	f.must(os.RemoveAll(f.path("src")))
+	f.must(os.Rename(f.path("away"), f.path("src")))
+	if got := f.grepIn(p, f.query("needle")).Matches; got != 1 {
+		t.Errorf("%d matches", got)
+	}
+}
+
 func TestASearchWithAnOldViewStoresNothing(t *testing.T) {
 	f := newFixture(t)
 	f.write("a", "first text\n")

@@ -25,6 +25,8 @@ func (a *automaton) scan(text []byte, from, to int) []hit {
 	return a.found
 }
 
+// scanLanes cuts text[from:to] into lanes of whole lines, and passes along them until one is used up.
+// Wherever a lane needs a closer look, it scans that line alone, and all start again from a line's start.
 func (a *automaton) scanLanes(text []byte, from, to int) {
 	if to-from < minLanes {
 		a.scanLines(text, from, to)
@@ -60,6 +62,7 @@ func (a *automaton) scanLanes(text []byte, from, to int) {
 			}
 		}
 	}
+	// What is left of each lane is cut again, unless a long line has kept it whole.
 	for i := range lanes {
 		if ends[i]-starts[i] < size {
 			a.scanLanes(text, starts[i], ends[i])

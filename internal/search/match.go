@@ -22,7 +22,7 @@ const (
 func (a *automaton) hits(text []byte) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
 		from := 0
-		if a.needles != nil && !(a.folds && hasOddFolds(text)) {
+		if a.needles != nil && (!a.folds || !hasOddFolds(text)) {
 			from = a.followNeedles(text, yield)
 		}
 		for from < len(text) {

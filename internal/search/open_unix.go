@@ -8,6 +8,8 @@ import (
 	"io/fs"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agentic/agentic/internal/tree"
 )
 
 // Without O_NONBLOCK, a file that has just become a FIFO would hang the search.
@@ -45,6 +47,11 @@ func (d descriptor) ReadAt(p []byte, offset int64) (total int, err error) {
 		}
 	}
 	return total, nil
+}
+
+func (d descriptor) matches(s tree.Stat) bool {
+	var now unix.Stat_t
+	return unix.Fstat(d.fd, &now) == nil && now.Size == s.Size && now.Mtim.Nano() == s.Mtime
 }
 
 func (d descriptor) Close() error { return unix.Close(d.fd) }

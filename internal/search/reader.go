@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/agentic/agentic/internal/redact"
 	"github.com/agentic/agentic/internal/textfile"
+	"github.com/agentic/agentic/internal/tree"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -34,6 +36,17 @@ var (
 type file interface {
 	io.ReaderAt
 	io.Closer
+	// matches reports whether the file has the size and the time of change that a view gives it.
+	matches(tree.Stat) bool
+}
+
+type slowFile struct {
+	*os.File
+	info fs.FileInfo
+}
+
+func (f slowFile) matches(s tree.Stat) bool {
+	return f.info.Size() == s.Size && f.info.ModTime().UnixNano() == s.Mtime
 }
 
 // opener opens the files of a view.
@@ -43,8 +56,8 @@ type opener struct {
 }
 
 func (o opener) openSlowly(name string) (file, error) {
-	f, _, err := textfile.Open(o.root, name)
-	return f, err
+	f, info, err := textfile.Open(o.root, name)
+	return slowFile{f, info}, err
 }
 
 // reader gives a file's text in pieces of whole lines, with bounded memory.

@@ -90,7 +90,7 @@ func (w *worker) searchFiles(b *batch, unknown, toSign fileSet) {
 		for own < len(spans) && spans[own].file == i {
 			own++
 		}
-		f := finding{name: b.path + b.files[i].Name, size: b.files[i].Stat.Size}
+		f := finding{name: b.path + b.files[i].Name, stat: b.files[i].Stat}
 		f.count, f.err = w.count(f, spans[:own], i, toSign.has(i))
 		spans = spans[own:]
 		if f.count == 0 && f.err == nil {
@@ -106,7 +106,7 @@ func (w *worker) searchFiles(b *batch, unknown, toSign fileSet) {
 
 // count reads the spans of a group's file or, if there are none, all of it.
 func (w *worker) count(target finding, spans []span, file int, sign bool) (int, error) {
-	f, err := w.job.open(target.name, target.size)
+	f, err := w.job.open(target.name, target.stat.Size)
 	if err != nil {
 		return 0, err
 	}
@@ -117,6 +117,9 @@ func (w *worker) count(target finding, spans []span, file int, sign bool) (int, 
 	err = w.begin(f, target.name, w.job.Secrecy)
 	switch {
 	case !sign:
+	case !f.matches(target.stat):
+		// Another file has its name for now, and the view would not notice if its folder were moved back.
+		w.signer.refuse(file)
 	case errors.Is(err, errBinary):
 		w.signer.endFile(file)
 	case errors.Is(err, errSecret), err == nil && !w.isPlain(target.name):
