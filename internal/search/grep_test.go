@@ -166,6 +166,26 @@ func TestSecrets(t *testing.T) {
 	f.expect(".", `TOKEN=\*`, ".env:1:TOKEN=***")
 }
 
+func TestAFileThatBecomesSecretHasNoSignature(t *testing.T) {
+	f := newFixture(t)
+	f.write(".env", "TOKEN=hunter2\n", "id_rsa", "hunter2\n")
+	p, tracked := f.place("."), f.query("hunter2")
+	tracked.Secrecy = func(string, []byte) policy.Secrecy { return policy.NotSecret }
+	f.grepIn(p, tracked)
+	// A count of the matches before the page would tell whether a guess is right.
+	guess := f.query("hunter2")
+	guess.Offset = 5
+	if result := f.grepIn(p, guess); result.Skipped != 0 || !slices.Equal(result.Withheld, []string{"id_rsa"}) {
+		t.Errorf("%d matches were skipped, and %q withheld", result.Skipped, result.Withheld)
+	}
+}
+
+func TestOddFoldsGetPastSignatures(t *testing.T) {
+	f := newFixture(t)
+	f.write("a", "all the ta\u017F\u212As\n")
+	f.expect(".", "(?i)the tasks", "a:1:all the ta\u017F\u212As")
+}
+
 func TestUnreadableFilesAreNamed(t *testing.T) {
 	if os.Getuid() <= 0 {
 		t.Skip("permissions do not hold here")
