@@ -50,8 +50,8 @@ type File struct {
 
 // Find returns the best files for a goal, the best first.
 func (x *Index) Find(ctx context.Context, files Files, git gitcli.Git, q Query) (Answer, error) {
-	g := parseGoal(q.Goal)
-	if len(g.terms) == 0 && len(q.Focus) == 0 {
+	g, r := parse(q.Goal)
+	if len(g.terms) == 0 && r == nil && len(q.Focus) == 0 {
 		return Answer{}, fault.New(fault.InvalidArgument, "the goal has no words to look for").
 			Hint("Say what is to be done, with any names or error text that you know.")
 	}
@@ -70,32 +70,59 @@ func (x *Index) Find(ctx context.Context, files Files, git gitcli.Git, q Query) 
 		return Answer{}, err
 	}
 	pass := func(d *document) bool { return !d.hidden && !exclude.match(files.below(d.path)) }
-	list, unmatched := c.focus(files, c.rank(g, pass), focus, pass)
-	answer := Answer{Notes: findNotes(files, g, exclude), Unmatched: unmatched}
-	var pages []*chosenFile
-	for _, f := range c.choose(g, list, len(focus)) {
-		// It is read again, and may have become secret since it was indexed.
-		d := c.docs[f.file]
-		text, ok := files.text(d.path, maxSourceBytes)
-		if !ok {
-			continue
-		}
-		p := readChosenFile(g, d.path, text)
-		file := File{Path: files.below(d.path), Kind: d.kind.String(), Reason: c.reason(g, f, p)}
+	// A file is read again, and may have become secret since it was indexed.
+	text := func(d *document) (string, bool) { return files.text(d.path, maxSourceBytes) }
+	var answer Answer
+	var list []candidate
+	var chosen []*candidate
+	if r == nil {
+		list, answer.Unmatched = c.focus(files, c.rank(g, pass), focus, pass)
+		chosen, answer.Files = c.answerGoal(g, list, len(focus), q.Budget, text)
+	} else {
+		ranking, matching := c.rankReport(r, pass)
+		list, answer.Unmatched = c.focus(files, matching, focus, pass)
+		chosen, answer.Files = ranking.answerReport(list, len(focus), q.Budget, text)
+	}
+	for i, f := range chosen {
+		file, d := &answer.Files[i], c.docs[f.file]
+		file.Path, file.Kind = files.below(d.path), d.kind.String()
 		for _, t := range c.tests[f.file] {
 			if pass(c.docs[t]) && !isFixture(c.docs[t].path) && len(file.Tests) < maxTests {
 				file.Tests = append(file.Tests, files.below(c.docs[t].path))
 			}
 		}
-		pages, answer.Files = append(pages, p), append(answer.Files, file)
 	}
-	allotRegions(q.Budget, pages, answer.Files)
+	answer.Notes = findNotes(files, g, exclude)
 	return answer, nil
+}
+
+// parse returns a short goal, or a report and its title.
+func parse(text string) (*goal, *report) {
+	if r := parseReport(text); r != nil && len(r.terms) > 0 {
+		return r.title, r
+	}
+	return parseGoal(text), nil
+}
+
+// answerGoal returns the best files for a short goal, each with its reason and regions.
+func (c *corpus) answerGoal(g *goal, list []candidate, focused, budget int, text func(*document) (string, bool)) (chosen []*candidate, files []File) {
+	var read []*chosenFile
+	for _, f := range c.choose(g, list, focused) {
+		content, ok := text(c.docs[f.file])
+		if !ok {
+			continue
+		}
+		p := readChosenFile(g, c.docs[f.file].path, content)
+		chosen, read = append(chosen, f), append(read, p)
+		files = append(files, File{Reason: c.reason(g, g, f, p)})
+	}
+	allotRegions(budget, read, files)
+	return chosen, files
 }
 
 // choose returns the files to list. Those that were named in focus come on top of the limit.
 func (c *corpus) choose(g *goal, list []candidate, focused int) []*candidate {
-	top := best(list, mostFiles+focused, func(*candidate) bool { return true })
+	top := best(list, mostFiles+focused, anyCandidate)
 	for n, f := range top {
 		if f.score < 1.5*focusBonus && (n >= mostFiles || n >= fewFiles && f.score < top[0].score-margin) {
 			top = top[:n]
@@ -141,8 +168,8 @@ func (c *corpus) focus(files Files, list []candidate, focus patterns, pass func(
 	return list, unmatched
 }
 
-// reason says in a few words why a file was chosen.
-func (c *corpus) reason(g *goal, f *candidate, p *chosenFile) string {
+// reason says in a few words why a file was chosen. The words to cite from its text are those of body, which for a short goal is g.
+func (c *corpus) reason(g, body *goal, f *candidate, p *chosenFile) string {
 	d := c.docs[f.file]
 	var parts, said []string
 	say := func(lead string, words []string) {
@@ -154,9 +181,12 @@ func (c *corpus) reason(g *goal, f *candidate, p *chosenFile) string {
 	if f.score > focusBonus/2 {
 		parts = append(parts, "in focusPaths")
 	}
-	if f.signals[namedInGoal] > 0 {
+	switch {
+	case p.pointer != "":
+		parts = append(parts, p.pointer)
+	case f.signals[namedInGoal] > 0:
 		parts = append(parts, "named in the goal")
-	} else {
+	default:
 		say("path has", g.wordsWhere(func(t term) bool { return slices.Contains(d.name, t) || slices.Contains(d.folder, t) }))
 	}
 	if d.kind == prose {
@@ -164,8 +194,10 @@ func (c *corpus) reason(g *goal, f *candidate, p *chosenFile) string {
 	} else {
 		say("declares", p.names)
 	}
-	say("mentions", g.wordsWhere(func(t term) bool { return d.count(t) != 0 && !p.declared[t] }))
-	say("changed in commits about", g.wordsWhere(func(t term) bool { return !p.declared[t] && c.mentions(f.file, t) }))
+	say("mentions", body.wordsWhere(func(t term) bool { return d.count(t) != 0 && !p.declared[t] }))
+	if g == body || len(parts) < 2 {
+		say("changed in commits about", g.wordsWhere(func(t term) bool { return !p.declared[t] && c.mentions(f.file, t) }))
+	}
 	if len(parts) == 0 && len(c.tests[f.file]) > 0 {
 		say("its tests mention", g.wordsWhere(func(t term) bool {
 			return slices.ContainsFunc(c.tests[f.file], func(test int32) bool { return c.docs[test].count(t) != 0 })

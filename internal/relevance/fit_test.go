@@ -8,10 +8,19 @@ import (
 	"testing"
 )
 
-// example is the source files that matched a goal; the first few are those that the commit changed.
+// example is the signals of the files or passages that matched a goal; the first few are those that were changed.
 type example struct {
-	files   []signals
+	choices [][]float32
 	changed int
+}
+
+func (e *example) add(values []float32, changed bool) {
+	if changed {
+		e.choices = slices.Insert(e.choices, 0, slices.Clone(values))
+		e.changed++
+	} else {
+		e.choices = append(e.choices, slices.Clone(values))
+	}
 }
 
 // BenchmarkFit prints the weights under which the changed files are likeliest. Some
@@ -27,43 +36,43 @@ func BenchmarkFit(b *testing.B) {
 			for _, t := range tasks {
 				var e example
 				list := c.rank(parseGoal(t.goal), func(*document) bool { return true })
-				for _, f := range best(list, 150, func(f *candidate) bool { return c.docs[f.file].kind == source }) {
-					if slices.Contains(t.changed, c.docs[f.file].path) {
-						e.files, e.changed = slices.Insert(e.files, 0, f.signals), e.changed+1
-					} else {
-						e.files = append(e.files, f.signals)
-					}
+				for _, f := range best(list, 150, c.ofKind(source)) {
+					e.add(f.signals[:], slices.Contains(t.changed, c.docs[f.file].path))
 				}
-				if e.changed > 0 {
-					examples = append(examples, e)
-				}
+				examples = append(examples, e)
 			}
 		})
 	}
-	fitted, random := weights, rand.New(rand.NewPCG(1, 2))
-	for round := range 60 {
-		for _, i := range random.Perm(len(examples)) {
-			examples[i].learn(&fitted, 0.1/float64(1+round))
-		}
-	}
-	fmt.Printf("\n%.2f\n", fitted)
+	fmt.Printf("\n%.2f\n", fit(examples, weights[:], 0.001))
 }
 
-// learn takes one step up the gradient of the chance that a softmax picks a changed file.
-func (e example) learn(w *signals, rate float64) {
-	odds := make([]float64, len(e.files))
+// fit improves on the weights to start with. Decay draws each towards 0.
+func fit(examples []example, start []float32, decay float64) []float32 {
+	examples = slices.DeleteFunc(examples, func(e example) bool { return e.changed == 0 })
+	fitted, random := slices.Clone(start), rand.New(rand.NewPCG(1, 2))
+	for round := range 60 {
+		for _, i := range random.Perm(len(examples)) {
+			examples[i].learn(fitted, 0.1/float64(1+round), decay)
+		}
+	}
+	return fitted
+}
+
+// learn takes one step up the gradient of the chance that a softmax picks a changed one.
+func (e example) learn(w []float32, rate, decay float64) {
+	odds := make([]float64, len(e.choices))
 	var all, changed float64
-	for i := range e.files {
-		odds[i] = math.Exp(e.files[i].sum(w))
+	for i := range e.choices {
+		odds[i] = math.Exp(dot(e.choices[i], w))
 		all, changed = all+odds[i], changed+odds[i]*oneIf(i < e.changed)
 	}
-	for i := range e.files {
+	for i := range e.choices {
 		step := float32(rate * odds[i] * (oneIf(i < e.changed)/changed - 1/all))
-		for signal, value := range &e.files[i] {
+		for signal, value := range e.choices[i] {
 			w[signal] += step * value
 		}
 	}
 	for signal := range w {
-		w[signal] *= float32(1 - rate/1000)
+		w[signal] *= float32(1 - rate*decay)
 	}
 }

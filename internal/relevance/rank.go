@@ -20,11 +20,7 @@ var weights = signals{
 }
 
 func (s *signals) sum(by *signals) float64 {
-	var total float32
-	for i, value := range s {
-		total += value * by[i]
-	}
-	return float64(total)
+	return dot(s[:], by[:])
 }
 
 // handicap is how far a kind of file starts behind source, in the weights' unit: the logarithm of the odds.
@@ -65,7 +61,7 @@ func (c *corpus) rank(g *goal, pass func(*document) bool) []candidate {
 			list[slot[file]-1].score = max(list[slot[file]-1].score, score)
 		}
 	}
-	for _, first := range best(list, 1, func(f *candidate) bool { return c.docs[f.file].kind == source }) {
+	for _, first := range best(list, 1, c.ofKind(source)) {
 		// However many copies a vendor folder holds, they leave the first place to source.
 		for i := range list {
 			if f := &list[i]; f.score > first.score-1 && c.secondary(g, f) {
@@ -94,6 +90,8 @@ func (c *corpus) score(g *goal, list []candidate) {
 	}
 }
 
+func anyCandidate(*candidate) bool { return true }
+
 // best returns the n highest candidates that pass, in order.
 func best(list []candidate, n int, pass func(*candidate) bool) []*candidate {
 	top := make([]*candidate, 0, n+1)
@@ -111,10 +109,10 @@ func best(list []candidate, n int, pass func(*candidate) bool) []*candidate {
 	return top
 }
 
-// leaders yields the best few candidates that pass, each with its share of their odds.
-func leaders(list []candidate, pass func(*candidate) bool) iter.Seq2[int32, float64] {
+// leaders yields the best n candidates that pass, each with its share of their odds.
+func leaders(list []candidate, n int, pass func(*candidate) bool) iter.Seq2[int32, float64] {
 	return func(yield func(int32, float64) bool) {
-		top, total := best(list, 5, pass), 0.0
+		top, total := best(list, n, pass), 0.0
 		for _, f := range top {
 			total += math.Exp(f.score - top[0].score)
 		}
@@ -133,7 +131,7 @@ func (c *corpus) borrowFromLeaders(list []candidate, slot []int32) {
 			list[slot[file]-1].signals[signal] += float32(value)
 		}
 	}
-	for leader, share := range leaders(list, func(f *candidate) bool { return c.docs[f.file].kind != source }) {
+	for leader, share := range leaders(list, 5, func(f *candidate) bool { return c.docs[f.file].kind != source }) {
 		commits := c.fileHistory[leader].commits
 		for _, id := range commits {
 			for _, file := range c.changes[id] {
@@ -141,7 +139,7 @@ func (c *corpus) borrowFromLeaders(list []candidate, slot []int32) {
 			}
 		}
 	}
-	for leader, share := range leaders(list, func(f *candidate) bool { return c.docs[f.file].kind == source }) {
+	for leader, share := range leaders(list, 5, c.ofKind(source)) {
 		// A folder's files are neighbours in the corpus.
 		dir, _ := path.Split(c.docs[leader].path)
 		for _, step := range []int32{-1, 1} {

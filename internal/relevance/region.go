@@ -38,6 +38,8 @@ type chosenFile struct {
 	// names are the declared names that match best, and declared has their terms.
 	names    []string
 	declared map[term]bool
+	// pointer says how a report points to it, if it does.
+	pointer string
 }
 
 // excerpt is a declaration, or a window of lines, in which the goal's terms occur.
@@ -49,12 +51,17 @@ type excerpt struct {
 	times     map[int]float64 // by the term's place in the goal
 }
 
-func readChosenFile(g *goal, name, text string) *chosenFile {
-	p := &chosenFile{path: name, costs: []int{0}, declared: map[term]bool{}}
-	lines := slices.Collect(strings.Lines(text))
+func lineCosts(lines []string) []int {
+	costs := make([]int, len(lines)+1)
 	for i, line := range lines {
-		p.costs = append(p.costs, p.costs[i]+min(len(line), maxLineBytes)+lineCost)
+		costs[i+1] = costs[i] + min(len(line), maxLineBytes) + lineCost
 	}
+	return costs
+}
+
+func readChosenFile(g *goal, name, text string) *chosenFile {
+	lines := slices.Collect(strings.Lines(text))
+	p := &chosenFile{path: name, costs: lineCosts(lines), declared: map[term]bool{}}
 	if len(lines) == 0 {
 		return p
 	}
@@ -195,6 +202,14 @@ func (p *chosenFile) cost(r Region) int {
 	return p.costs[r.End] - p.costs[r.Start-1] + regionCost + 2*len(p.path)
 }
 
+func (p *chosenFile) costOfAll(list []Region) int {
+	total := 0
+	for _, r := range list {
+		total += p.cost(r)
+	}
+	return total
+}
+
 // allotRegions gives each file its regions. Better files get more of the budget, and what one leaves goes to the next.
 func allotRegions(budget int, pages []*chosenFile, files []File) {
 	paid := min(len(pages), max(1, budget/minShare))
@@ -209,9 +224,7 @@ func allotRegions(budget int, pages []*chosenFile, files []File) {
 			allowed, shares = int(float64(budget)*share/shares), shares-share
 		}
 		files[rank].Regions = p.regions(allowed)
-		for _, r := range files[rank].Regions {
-			budget -= p.cost(r)
-		}
+		budget -= p.costOfAll(files[rank].Regions)
 	}
 }
 
@@ -230,11 +243,8 @@ func (p *chosenFile) regions(allowed int) []Region {
 				r.End--
 			}
 		}
-		next, total := joinRegions(append(slices.Clone(list), r)), 0
-		for _, r := range next {
-			total += p.cost(r)
-		}
-		if rank == 0 || total <= allowed && len(next) <= maxRegions && s.score >= 0.55*p.excerpts[0].score {
+		next := joinRegions(append(slices.Clone(list), r))
+		if rank == 0 || p.costOfAll(next) <= allowed && len(next) <= maxRegions && s.score >= 0.55*p.excerpts[0].score {
 			list = next
 		}
 	}

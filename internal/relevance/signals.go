@@ -53,6 +53,9 @@ func idf[N int | float64](with, all N) float64 {
 // saturate is BM25's weight for a count in a text of a relative length. It nears 1.
 func saturate(count, length, k, b float64) float64 { return count / (count + k*(1-b+b*length)) }
 
+// counted is a file's part in judging rarity. That is judged mostly among the source files, which a mass of tests or data would drown.
+func (d *document) counted() float64 { return max(oneIf(d.kind == source), 0.2) }
+
 // match is a term of the goal in a file.
 type match struct {
 	file           int32
@@ -70,8 +73,7 @@ func (c *corpus) measure(g *goal, pass func(*document) bool) []candidate {
 		if d.hidden {
 			continue
 		}
-		// Rarity is judged mostly among the source files, which a mass of tests or data would drown.
-		counted := max(oneIf(d.kind == source), 0.2)
+		counted := d.counted()
 		length, decls, total = length+counted*float64(d.length), decls+counted*float64(d.decls), total+counted
 		for j := range g.terms {
 			t := g.terms[j].term
@@ -152,7 +154,7 @@ func (c *corpus) finish(list []candidate) {
 		}
 	}
 	for i := range list {
-		s, d, p := &list[i].signals, c.docs[list[i].file], &c.fileHistory[list[i].file]
+		s, d := &list[i].signals, c.docs[list[i].file]
 		best := &ofAll
 		if d.kind == source {
 			best = &ofSource
@@ -160,12 +162,18 @@ func (c *corpus) finish(list []candidate) {
 		for _, signal := range []int{textMatch, textDense, phraseMatch, exactText, declMatch, exactDecl, nameMatch, titleMatch, folderMatch} {
 			s[signal] /= best[signal] + 0.5
 		}
-		s[changedOften] = float32(math.Log1p(p.often) / 4)
-		s[changedLately] = float32(math.Log1p(p.lately) / 2)
-		s[changedJustNow] = float32(math.Log1p(p.justNow))
-		s[fileLength] = float32(math.Log1p(float64(d.length)) / 8)
-		s[asideFile] = float32(oneIf(d.aside))
+		c.addStanding(&list[i])
 	}
+}
+
+// addStanding sets the signals that hold whatever the goal.
+func (c *corpus) addStanding(f *candidate) {
+	s, d, p := &f.signals, c.docs[f.file], &c.fileHistory[f.file]
+	s[changedOften] = float32(math.Log1p(p.often) / 4)
+	s[changedLately] = float32(math.Log1p(p.lately) / 2)
+	s[changedJustNow] = float32(math.Log1p(p.justNow))
+	s[fileLength] = float32(math.Log1p(float64(d.length)) / 8)
+	s[asideFile] = float32(oneIf(d.aside))
 }
 
 func (c *corpus) measureHistory(g *goal, found *candidates) {
