@@ -17,7 +17,7 @@ import (
 )
 
 type taskContextArgs struct {
-	Goal         string   `arg:"goal,required" alias:"task query" doc:"In plain words, with any names or error text"`
+	Goal         string   `arg:"goal,required" alias:"task query" doc:"In plain words, with any names or error text. Pass a bug report whole, title first"`
 	FocusPaths   []string `arg:"focusPaths" alias:"focus paths" doc:"Files, folders or globs to put first"`
 	ExcludePaths []string `arg:"excludePaths" alias:"exclude"`
 	MaxTokens    int      `arg:"maxTokens" doc:"For the lines to read; default 8000"`
@@ -76,7 +76,11 @@ func taskContext(r *request, args taskContextArgs) (reply, error) {
 }
 
 func relevanceQuery(goal string, tokens int) relevance.Query {
-	return relevance.Query{Goal: snip.Head(goal, maxBody), Budget: tokens * bytesPerToken}
+	if len(goal) > maxBody {
+		// A long log has its stack trace at the end.
+		goal = snip.Head(goal, maxBody/2) + "\n" + snip.Tail(goal, maxBody/2)
+	}
+	return relevance.Query{Goal: goal, Budget: tokens * bytesPerToken}
 }
 
 // rank ranks what place's view holds of the root, and closes its Files.

@@ -80,6 +80,23 @@ func TestTaskContextInAWorkspaceTooLargeForAView(t *testing.T) {
 	}
 }
 
+func TestALongReportKeepsItsTitleAndItsEnd(t *testing.T) {
+	r := openWith(t, nil, "shop/wire.py", "def forward(): pass\n", "shop/invoice.py", "pass\n", "shop/other.py", "pass\n")
+	place, err := r.place("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	goal := "Invoices are lost\n" + strings.Repeat("INFO waiting\n", maxBody) + `File "/v/shop/wire.py", line 1, in forward`
+	found, err := r.rank(place, relevanceQuery(goal, defaultContextTokens))
+	reasons := map[string]string{}
+	for _, file := range found.Files {
+		reasons[file.Path] = file.Reason
+	}
+	if err != nil || !strings.HasPrefix(reasons["shop/wire.py"], "in the stack trace") || reasons["shop/invoice.py"] != "path has Invoices" {
+		t.Errorf("%v, %v", reasons, err)
+	}
+}
+
 func TestAGlobThatChoosesNothingSaysWhy(t *testing.T) {
 	r := openWith(t, []string{"AGENTIC_TOOL_MODE=full"}, "a.py", "import os\n")
 	for _, c := range [][4]string{

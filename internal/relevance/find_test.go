@@ -117,12 +117,14 @@ func TestSourceComesFirstWithItsTests(t *testing.T) {
 	for i := range 12 {
 		p.write(fmt.Sprintf("vendor/v%d/throttle.go", i), loud)
 	}
-	got := p.find(Query{Goal: "throttle a request burst"}).Files
-	if got[0].Path != "a/limit.go" || !slices.Equal(got[0].Tests, []string{"a/limit_test.go"}) {
-		t.Errorf("first is %+v", got[0])
-	}
-	if slices.ContainsFunc(got[1:], func(f File) bool { return f.Kind == "" }) {
-		t.Errorf("one passed for source: %+v", got)
+	for _, goal := range []string{"throttle a request burst", "throttle a request burst\n`ThrottleRequestBurst()` of throttle.go lets it through"} {
+		got := p.find(Query{Goal: goal}).Files
+		if got[0].Path != "a/limit.go" || !slices.Equal(got[0].Tests, []string{"a/limit_test.go"}) {
+			t.Errorf("first is %+v", got[0])
+		}
+		if slices.ContainsFunc(got[1:], func(f File) bool { return f.Kind == "" }) {
+			t.Errorf("one passed for source: %+v", got)
+		}
 	}
 }
 
@@ -189,6 +191,9 @@ func TestRandomEdits(t *testing.T) {
 			}
 		}
 		q := Query{Goal: word() + " " + word(), Budget: 400 << random.IntN(8)}
+		if random.IntN(2) == 0 {
+			q.Goal += fmt.Sprintf("\n`%s_%s()` fails at %s:%d", word(), word(), name, random.IntN(99))
+		}
 		got := p.find(q)
 		if fresh := (&project{T: t, dir: p.dir, git: p.git}).find(q); !reflect.DeepEqual(got, fresh) {
 			t.Fatalf("%+v, but a new index gives %+v", got, fresh)

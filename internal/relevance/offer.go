@@ -17,7 +17,9 @@ const maxReasonTerms = 24
 
 // answerReport returns the best files for a report, from a list that rankReport gave and focus may have changed.
 func (q *inquiry) answerReport(list []candidate, focused, budget int, text func(*document) (string, bool)) ([]*candidate, []File) {
-	chosen := q.choose(q.title, q.reread(list, mostFiles+focused, text), focused)
+	list = q.reread(list, mostFiles+focused, text)
+	q.keepSourceFirst(q.title, list)
+	chosen := q.choose(q.title, list, focused)
 	files, read := make([]File, len(chosen)), make([]*chosenFile, len(chosen))
 	telling := q.tellingTerms()
 	for i, f := range chosen {
@@ -57,7 +59,9 @@ func (q *inquiry) prepare(p *page) {
 		p.pointer = "named in the goal"
 	}
 	if len(p.passages) > 0 {
-		top := slices.MinFunc(p.passages, func(a, b passage) int { return descending(a.score, b.score) })
+		// A line that the report gives outside a stack trace is always among the regions.
+		merit := func(s *passage) float64 { return s.score + 100*oneIf(s.clues[lineNamed] == 1) }
+		top := slices.MinFunc(p.passages, func(a, b passage) int { return descending(merit(&a), merit(&b)) })
 		p.excerpts = []*excerpt{{Region: top.Region, peak: top.peak}}
 	}
 }

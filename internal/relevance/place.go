@@ -55,9 +55,7 @@ func placesIn(text string) []place {
 			innerFirst = append(innerFirst, framesIn(line)...)
 		default:
 			others = append(others, filesIn(line)...)
-			for _, name := range dottedName().FindAllString(line, maxPlaces) {
-				others = append(others, place{segments: strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == ':' || r == '/' }), module: true})
-			}
+			others = append(others, modulesIn(line)...)
 		}
 	}
 	slices.Reverse(outerFirst)
@@ -70,6 +68,16 @@ func filesIn(line string) []place {
 	for _, m := range filePlace().FindAllStringSubmatch(line, maxPlaces) {
 		number, _ := strconv.Atoi(m[2]) // 0 if there is none
 		list = append(list, place{segments: strings.Split(path.Clean(m[1]), "/"), line: number})
+	}
+	return list
+}
+
+func modulesIn(line string) []place {
+	var list []place
+	for _, name := range dottedName().FindAllString(line, maxPlaces) {
+		if !isCode(name) {
+			list = append(list, place{segments: strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(".:/", r) }), module: true})
+		}
 	}
 	return list
 }

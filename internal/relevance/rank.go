@@ -61,15 +61,19 @@ func (c *corpus) rank(g *goal, pass func(*document) bool) []candidate {
 			list[slot[file]-1].score = max(list[slot[file]-1].score, score)
 		}
 	}
+	c.keepSourceFirst(g, list)
+	return list
+}
+
+// keepSourceFirst leaves the first place to source, however many copies a vendor folder holds.
+func (c *corpus) keepSourceFirst(g *goal, list []candidate) {
 	for _, first := range best(list, 1, c.ofKind(source)) {
-		// However many copies a vendor folder holds, they leave the first place to source.
 		for i := range list {
 			if f := &list[i]; f.score > first.score-1 && c.secondary(g, f) {
 				f.score = first.score - 1/(2+f.score-first.score)
 			}
 		}
 	}
-	return list
 }
 
 // secondary reports a file that is listed after source, however well it matches.

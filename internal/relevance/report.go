@@ -185,7 +185,7 @@ func sections(body string) (sentences, others []string) {
 			others = append(others, trimmed)
 			continue
 		}
-		if versionLine().MatchString(trimmed) {
+		if versionLine().MatchString(trimmed) && !strings.Contains(trimmed, " = ") {
 			continue
 		}
 		trimmed = markup().ReplaceAllString(trimmed, " ")

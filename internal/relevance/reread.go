@@ -12,6 +12,8 @@ const (
 	rereadBytes = 4 << 20
 	// minToCite keeps a name that is also a plain word of the report out of the reasons.
 	minToCite = 0.5
+	// textShare is the second ranking's part in the final one. The two err on different reports.
+	textShare = 0.7
 )
 
 // reread returns the best files of list, scored again by their text. Of any kind, it reads as
@@ -44,7 +46,7 @@ func (q *inquiry) reread(list []candidate, listed int, text func(*document) (str
 	for i := range kept {
 		// What focus added stays.
 		f := &kept[i]
-		f.score += q.score(f, &textWeights) - q.score(f, &indexWeights)
+		f.score += textShare * (q.score(f, &textWeights) - q.score(f, &indexWeights))
 	}
 	return kept
 }
