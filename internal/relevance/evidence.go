@@ -38,17 +38,17 @@ type evidence [evidenceCount]float32
 // These were fitted by BenchmarkFitReports. The first choose the files to read, and the second rank those.
 var (
 	indexWeights = evidence{
-		titleScore: 0.32, reportText: 1.07, proseText: 2.22, codeTerms: 1.81, bestTerm: 0.57,
-		reportNames: 0.95, quotedNames: 1.26, reportCommits: 0.94, nameInReport: 0.43, inFrame: 1.42,
-		deepFrame: 2.07, pathNamed: 1.61, pathExact: 1.23, moduleNamed: 0.93, busyFile: -0.43,
-		outerFile: -1.41, followsTests: 2.12, usedByBest: 1.05, besideBest: 0.48,
+		titleScore: 0.31, reportText: 1.06, proseText: 2.12, codeTerms: 1.85, bestTerm: 0.51,
+		reportNames: 0.95, quotedNames: 1.32, reportCommits: 0.99, nameInReport: 0.44, inFrame: 1.51,
+		deepFrame: 2.05, pathNamed: 1.78, pathExact: 1.42, moduleNamed: 0.73, busyFile: -0.43,
+		outerFile: -1.35, followsTests: 2.11, usedByBest: 1.08, besideBest: 0.48,
 	}
 	textWeights = evidence{
-		titleScore: 0.15, reportText: 0.95, proseText: 1.73, codeTerms: 0.85, bestTerm: 0.71,
-		reportNames: 0.26, quotedNames: 1.00, reportCommits: 1.13, nameInReport: 0.22, inFrame: 0.71,
-		deepFrame: 1.43, pathNamed: 1.42, pathExact: 0.95, moduleNamed: 0.76, busyFile: -1.46,
-		outerFile: -1.29, followsTests: 1.87, usedByBest: 0.89, besideBest: 0.51, declaresNamed: 1.19,
-		declaresBase: 0.83, passagesTogether: 0.77,
+		titleScore: 0.12, reportText: 1.04, proseText: 1.63, codeTerms: 0.95, bestTerm: 0.65,
+		reportNames: 0.20, quotedNames: 1.10, reportCommits: 1.20, nameInReport: 0.23, inFrame: 0.80,
+		deepFrame: 1.42, pathNamed: 1.54, pathExact: 1.08, moduleNamed: 0.57, busyFile: -1.43,
+		outerFile: -1.18, followsTests: 1.94, usedByBest: 0.84, besideBest: 0.52, declaresNamed: 1.18,
+		declaresBase: 0.98, passagesTogether: 0.78,
 	}
 )
 
@@ -119,7 +119,7 @@ func (c *corpus) isOuter(d *document) bool {
 }
 
 // sampleHandicap sets tests and docs further behind source than for a short goal, since they resemble a report's samples and sentences.
-var sampleHandicap = 2.0
+const sampleHandicap = 1
 
 func (q *inquiry) score(f *candidate, by *evidence) float64 {
 	score := dot(q.evidence[f.file][:], by[:])

@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-var (
+const (
 	maxReportRegions = 6
 	// minChance is the least chance of holding the fault, for each 1,000 bytes, at which a passage is worth reading.
 	minChance = 0.002
-	doubt     = 1.5
+	// doubt evens out the files' odds, so that the first does not take the whole budget.
+	doubt = 1.5
+	// maxReasonTerms is how many of a report's terms a reason may draw on.
+	maxReasonTerms = 40
 )
-
-// maxReasonTerms is how many of a report's terms a reason may draw on.
-const maxReasonTerms = 24
 
 // answerReport returns the best files for a report, from a list that rankReport gave and focus may have changed.
 func (q *inquiry) answerReport(list []candidate, focused, budget int, text func(*document) (string, bool)) ([]*candidate, []File) {
@@ -21,11 +21,11 @@ func (q *inquiry) answerReport(list []candidate, focused, budget int, text func(
 	q.keepSourceFirst(q.title, list)
 	chosen := q.choose(q.title, list, focused)
 	files, read := make([]File, len(chosen)), make([]*chosenFile, len(chosen))
-	telling := q.tellingTerms()
+	title, body := wholeWords(q.title.terms), wholeWords(q.weightiest())
 	for i, f := range chosen {
 		p := q.pages[f.file]
 		q.prepare(p)
-		files[i].Reason = q.reason(q.title, telling, f, &p.chosenFile)
+		files[i].Reason = q.reason(title, body, f, &p.chosenFile)
 		read[i] = &p.chosenFile
 	}
 	allotRegions(budget, read, files)
@@ -33,17 +33,21 @@ func (q *inquiry) answerReport(list []candidate, focused, budget int, text func(
 	return chosen, files
 }
 
-// tellingTerms returns the report's weightiest whole words, as a goal to give reasons by.
-func (q *inquiry) tellingTerms() *goal {
-	g := &goal{}
+// weightiest returns the terms that the report makes most of, of those that any file has.
+func (q *inquiry) weightiest() []goalTerm {
+	var list []goalTerm
 	for _, t := range q.terms {
-		if t.common == 1 && t.form != pair && t.idf < 1 && t.term == joined(t.word) {
-			g.terms = append(g.terms, goalTerm{term: t.term, word: t.word, form: t.form, weight: 1, idf: t.weight})
+		if t.common == 1 && t.form != pair && t.idf < 1 {
+			list = append(list, goalTerm{term: t.term, word: t.word, form: t.form, weight: 1, idf: t.weight})
 		}
 	}
-	slices.SortStableFunc(g.terms, func(a, b goalTerm) int { return descending(a.idf, b.idf) })
-	g.terms = g.terms[:min(len(g.terms), maxReasonTerms)]
-	return g
+	slices.SortStableFunc(list, func(a, b goalTerm) int { return descending(a.idf, b.idf) })
+	return list[:min(len(list), maxReasonTerms)]
+}
+
+// wholeWords returns a goal to give reasons by. A file that has only a part of a name is not said to have the name.
+func wholeWords(terms []goalTerm) *goal {
+	return &goal{terms: slices.DeleteFunc(slices.Clone(terms), func(t goalTerm) bool { return t.term != joined(t.word) })}
 }
 
 // prepare sets what the reason for a page and its first region are made from.

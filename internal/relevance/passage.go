@@ -35,9 +35,9 @@ type clues [clueCount]float32
 
 // clueWeights were fitted by BenchmarkFitReports.
 var clueWeights = clues{
-	passageText: 1.59, bestInFile: 2.17, titleCover: 1.06, ownName: 0.88, outerName: 2.09,
-	qualifiedName: 1.54, quotedText: 1.29, lineNamed: 1.96, frameNamed: 0.85, codeLines: 0.88,
-	constructor: -1.11, betweenDecls: 0.52,
+	passageText: 1.59, bestInFile: 2.04, titleCover: 1.03, ownName: 0.92, outerName: 2.04,
+	qualifiedName: 1.54, quotedText: 1.40, lineNamed: 1.97, frameNamed: 0.87, codeLines: 0.89,
+	constructor: -1.10, betweenDecls: 0.59,
 }
 
 func (c *clues) raise(kind int, to float64) { c[kind] = max(c[kind], float32(to)) }

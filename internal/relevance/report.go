@@ -31,7 +31,7 @@ const (
 // tally is how often something occurs in each section.
 type tally [sectionCount]float64
 
-var sectionWeights = tally{inTitle: 3, inQuote: 1.5, inProse: 1, inCode: 0.7, inTrace: 0.3}
+var sectionWeights = tally{inTitle: 4, inQuote: 1.5, inProse: 1.5, inCode: 0.7, inTrace: 0.3}
 
 // times is the count in a section, with repeats counting for less and less.
 func (t *tally) times(in section) float64 { return math.Log2(1 + min(t[in], 7)) }

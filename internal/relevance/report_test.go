@@ -79,7 +79,7 @@ func TestPlacesAreFoundInTheProject(t *testing.T) {
 		`#0 /var/www/app/Cart.php(7): Cart->total()`:                                  "frame app/Cart.php:7",
 		`See https://example.test/ann/shop/blob/1f2e/src/shop/cart.py#L7-L9.`:         "src/shop/cart.py:7",
 		`It is in cart.py.`:                                    "src/admin/cart.py:0 src/shop/cart.py:0",
-		`shop.cart.Cart.total is wrong`: "lib/shop/cart.rb:0 src/shop/cart.py:0",
+		`shop.cart.Cart.total is wrong`:                        "lib/shop/cart.rb:0 src/shop/cart.py:0",
 		`from shop.tax import rate`:                            "src/shop/tax/__init__.py:0",
 		`use shop::basket::Basket;`:                            "shop/src/basket.rs:0",
 		`File "/usr/lib/python3/email/utils.py", line 7, in f`: "",
