@@ -38,17 +38,17 @@ type evidence [evidenceCount]float32
 // These were fitted by BenchmarkFitReports. The first choose the files to read, and the second rank those.
 var (
 	indexWeights = evidence{
-		titleScore: 0.31, reportText: 1.06, proseText: 2.12, codeTerms: 1.85, bestTerm: 0.51,
-		reportNames: 0.95, quotedNames: 1.32, reportCommits: 0.99, nameInReport: 0.44, inFrame: 1.51,
-		deepFrame: 2.05, pathNamed: 1.78, pathExact: 1.42, moduleNamed: 0.73, busyFile: -0.43,
-		outerFile: -1.35, followsTests: 2.11, usedByBest: 1.08, besideBest: 0.48,
+		titleScore: 0.31, reportText: 1.05, proseText: 2.10, codeTerms: 1.87, bestTerm: 0.50,
+		reportNames: 0.95, quotedNames: 1.33, reportCommits: 0.99, nameInReport: 0.44, inFrame: 1.53,
+		deepFrame: 2.03, pathNamed: 1.80, pathExact: 1.46, moduleNamed: 0.70, busyFile: -0.43,
+		outerFile: -1.33, followsTests: 2.11, usedByBest: 1.06, besideBest: 0.46,
 	}
 	textWeights = evidence{
-		titleScore: 0.12, reportText: 1.04, proseText: 1.63, codeTerms: 0.95, bestTerm: 0.65,
-		reportNames: 0.20, quotedNames: 1.10, reportCommits: 1.20, nameInReport: 0.23, inFrame: 0.80,
-		deepFrame: 1.42, pathNamed: 1.54, pathExact: 1.08, moduleNamed: 0.57, busyFile: -1.43,
-		outerFile: -1.18, followsTests: 1.94, usedByBest: 0.84, besideBest: 0.52, declaresNamed: 1.18,
-		declaresBase: 0.98, passagesTogether: 0.78,
+		titleScore: 0.12, reportText: 1.07, proseText: 1.58, codeTerms: 0.97, bestTerm: 0.65,
+		reportNames: 0.19, quotedNames: 1.12, reportCommits: 1.18, nameInReport: 0.23, inFrame: 0.82,
+		deepFrame: 1.37, pathNamed: 1.55, pathExact: 1.11, moduleNamed: 0.54, busyFile: -1.45,
+		outerFile: -1.16, followsTests: 1.95, usedByBest: 0.84, besideBest: 0.50, declaresNamed: 1.17,
+		declaresBase: 1.05, passagesTogether: 0.78,
 	}
 )
 

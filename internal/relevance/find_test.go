@@ -246,12 +246,33 @@ func FuzzText(f *testing.F) {
 	})
 }
 
-// BenchmarkFind times the first call on the Go source tree, and later ones.
+const leakReport = `
+### Go version
+go version go1.22.1 linux/amd64
+### What did you do?
+Our service sends requests through one http.Transport, with MaxIdleConnsPerHost set to 8 and a deadline on each context.
+When the server stalls before it writes the headers, the request fails as it should, but the connection is neither closed
+nor put back in the pool. After a day the process runs out of file descriptors.
+
+    client := &http.Client{Transport: &http.Transport{IdleConnTimeout: time.Minute}}
+    _, err := client.Do(request.WithContext(ctx))
+
+### What did you see happen?
+net/http: timeout awaiting response headers
+goroutine 71 [select]:
+net/http.(*persistConn).readLoop(0xc000216000)
+	/usr/local/go/src/net/http/transport.go:2261 +0xd3a
+created by net/http.(*Transport).dialConn in goroutine 9
+	/usr/local/go/src/net/http/transport.go:1799 +0x152f
+`
+
+// BenchmarkFind times the first call on the Go source tree, later ones, and later ones with a bug report.
 func BenchmarkFind(b *testing.B) {
 	files := filesAt(b, filepath.Join(build.Default.GOROOT, "src"), userGit())
 	var index *Index
+	goal := "idle HTTP connections leak after a request times out"
 	find := func(b *testing.B) {
-		if _, err := index.Find(b.Context(), files, userGit(), Query{Goal: "idle HTTP connections leak after a request times out", Budget: 32000}); err != nil {
+		if _, err := index.Find(b.Context(), files, userGit(), Query{Goal: goal, Budget: 32000}); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -265,7 +286,7 @@ func BenchmarkFind(b *testing.B) {
 		runtime.ReadMemStats(&memory)
 		b.ReportMetric(float64(memory.HeapAlloc)/1e6, "heap-MB")
 	})
-	b.Run("later", func(b *testing.B) {
+	later := func(b *testing.B) {
 		if index == nil {
 			index = new(Index)
 			find(b)
@@ -273,5 +294,8 @@ func BenchmarkFind(b *testing.B) {
 		for b.Loop() {
 			find(b)
 		}
-	})
+	}
+	b.Run("later", later)
+	goal += leakReport
+	b.Run("report", later)
 }

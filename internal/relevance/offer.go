@@ -63,8 +63,10 @@ func (q *inquiry) prepare(p *page) {
 		p.pointer = "named in the goal"
 	}
 	if len(p.passages) > 0 {
-		// A line that the report gives outside a stack trace is always among the regions.
-		merit := func(s *passage) float64 { return s.score + 100*oneIf(s.clues[lineNamed] == 1) }
+		// A line that the report gives comes before the function of the file's deepest frame, and that before the rest.
+		merit := func(s *passage) float64 {
+			return s.score + 200*oneIf(s.clues[lineNamed] == 1) + 100*oneIf(s.clues[frameNamed] == 1)
+		}
 		top := slices.MinFunc(p.passages, func(a, b passage) int { return descending(merit(&a), merit(&b)) })
 		p.excerpts = []*excerpt{{Region: top.Region, peak: top.peak}}
 	}

@@ -35,8 +35,8 @@ type clues [clueCount]float32
 
 // clueWeights were fitted by BenchmarkFitReports.
 var clueWeights = clues{
-	passageText: 1.59, bestInFile: 2.04, titleCover: 1.03, ownName: 0.92, outerName: 2.04,
-	qualifiedName: 1.54, quotedText: 1.40, lineNamed: 1.97, frameNamed: 0.87, codeLines: 0.89,
+	passageText: 1.59, bestInFile: 2.02, titleCover: 1.04, ownName: 0.92, outerName: 2.03,
+	qualifiedName: 1.53, quotedText: 1.44, lineNamed: 2.02, frameNamed: 0.87, codeLines: 0.89,
 	constructor: -1.10, betweenDecls: 0.59,
 }
 
@@ -246,10 +246,17 @@ func (q *inquiry) measureDecls(p *page) {
 }
 
 // measureMentions credits the lines that the report points to. A frame may come from another
-// version of the file, so the function that it names counts too: of several, the one nearest to its line.
+// version of the file, so its line counts only if that is in the function that it names.
 func (q *inquiry) measureMentions(p *page) {
 	frames := 0.0
 	for _, m := range q.mentions[p.file] {
+		if decl := p.declOf(m.place); decl >= 0 {
+			frames++
+			p.raiseDecl(decl, frameNamed, 1/frames)
+			if m.line < p.decls[decl].Start || m.line > p.decls[decl].End {
+				continue
+			}
+		}
 		if m.line > 0 && m.line <= len(p.lines) {
 			s := p.passageAt(m.line)
 			if s.clues[lineNamed] == 0 {
@@ -257,18 +264,19 @@ func (q *inquiry) measureMentions(p *page) {
 			}
 			s.raise(lineNamed, m.share*(1-0.5*oneIf(m.frame)))
 		}
-		nearest, distance := -1, math.MaxInt
-		for _, word := range wordsIn(m.rest) {
-			for i, d := range p.decls {
-				away := max(d.Start-m.line, m.line-d.End, 0) + (d.End-d.Start)/4
-				if away < distance && strings.HasSuffix(d.Name, word) && shortName(d) == word {
-					nearest, distance = i, away
-				}
+	}
+}
+
+// declOf returns the declaration that a frame names, or -1. Of several it takes a small one near the frame's line.
+func (p *page) declOf(frame *place) int {
+	nearest, distance := -1, math.MaxInt
+	for _, word := range wordsIn(frame.rest) {
+		for i, d := range p.decls {
+			away := max(d.Start-frame.line, frame.line-d.End, 0) + (d.End-d.Start)/4
+			if away < distance && strings.HasSuffix(d.Name, word) && shortName(d) == word {
+				nearest, distance = i, away
 			}
 		}
-		if nearest >= 0 {
-			frames++
-			p.raiseDecl(nearest, frameNamed, 1/frames)
-		}
 	}
+	return nearest
 }

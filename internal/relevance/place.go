@@ -9,7 +9,11 @@ import (
 	"github.com/agentic/agentic/internal/words"
 )
 
-const maxPlaces = 400
+const (
+	maxPlaces = 400
+	// A line of over maxFrameBytes is no frame, whatever it begins with.
+	maxFrameBytes = 1000
+)
 
 // place is a file or a module that a report names.
 type place struct {
@@ -32,15 +36,16 @@ var (
 	outerFirstFrame = lazyRegexp(`^(?:E +)?(?:File "?\S.*(?:", line |\.py:)\d+|\S+\.py in \S+|\S+\.py:\d+:(?: in \S+| \w*)?$)`)
 	// innerFirstFrame is a frame of the JVM, .NET, JavaScript, Rust, Go, Ruby, PHP or a debugger.
 	innerFirstFrame = lazyRegexp(`^(?:at |from |#\d+ |thread .* panicked at ).*\.\w+(?::|:line |\()\d+|^\S+\.\w+:\d+(?::in | \+0x|:\d+$)`)
-	folders         = lazyRegexp(`[^\s"(]*[/\\]`)
+	// frameNoise is the folders of a path, and the words that every frame has.
+	frameNoise = lazyRegexp(`^File |[ :]line \d+|[^\s"(]*[/\\]`)
 )
 
 func isFrame(line string) bool {
-	return strings.Contains(line, ".") && (outerFirstFrame().MatchString(line) || innerFirstFrame().MatchString(line))
+	return len(line) <= maxFrameBytes && strings.Contains(line, ".") && (outerFirstFrame().MatchString(line) || innerFirstFrame().MatchString(line))
 }
 
-// withoutFolders drops the folders from a line's paths, which tell more of a machine than of a fault.
-func withoutFolders(line string) string { return folders().ReplaceAllString(line, "") }
+// frameWords keeps a frame's file name and function. Its folders tell more of a machine than of a fault.
+func frameWords(line string) string { return frameNoise().ReplaceAllString(line, "") }
 
 // placesIn returns what text names. Frames come first, the deepest of them first.
 func placesIn(text string) []place {
@@ -49,13 +54,13 @@ func placesIn(text string) []place {
 		line = strings.TrimSpace(line)
 		switch {
 		case !strings.ContainsAny(line, ".:/"):
-		case outerFirstFrame().MatchString(line):
-			outerFirst = append(outerFirst, framesIn(line)...)
-		case innerFirstFrame().MatchString(line):
-			innerFirst = append(innerFirst, framesIn(line)...)
-		default:
+		case !isFrame(line):
 			others = append(others, filesIn(line)...)
 			others = append(others, modulesIn(line)...)
+		case outerFirstFrame().MatchString(line):
+			outerFirst = append(outerFirst, framesIn(line)...)
+		default:
+			innerFirst = append(innerFirst, framesIn(line)...)
 		}
 	}
 	slices.Reverse(outerFirst)
@@ -90,7 +95,7 @@ func framesIn(line string) []place {
 	}
 	for i := range list {
 		list[i].frame = true
-		list[i].rest = strings.ReplaceAll(withoutFolders(line), list[i].name(), "")
+		list[i].rest = strings.ReplaceAll(frameWords(line), list[i].name(), "")
 	}
 	return list
 }

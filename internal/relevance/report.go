@@ -138,7 +138,7 @@ func parseReport(text string) *report {
 	}
 	for _, line := range others {
 		if isFrame(line) {
-			r.addText(withoutFolders(line), inTrace)
+			r.addText(frameWords(line), inTrace)
 		} else {
 			r.addText(line, inCode)
 		}
