@@ -74,6 +74,24 @@ func TestALongDescriptionStaysWholeJSON(t *testing.T) {
 	}
 }
 
+func TestACommandRunsWithOrWithoutASocket(t *testing.T) {
+	s, project := newService(t, otherServer(t))
+	id := call(t, s, "open_workspace", map[string]any{"path": project}).Facts["workspaceId"]
+	ran := call(t, s, "bash", map[string]any{"workspaceId": id, "command": `for name in ${!AGENTIC_WORKSPACE_*}; do echo "$name=${!name}"; done`})
+	client := bridge.FromEnvironment(strings.Split(ran.Text, "\n"))
+	if client == nil {
+		t.Fatalf("the command gave: %s", ran.Text)
+	}
+	result, err := client.Call(t.Context(), "use_tool", map[string]any{"toolName": "look"})
+	got, want := result.Text, "did look"
+	if portable.UnderWine() { // it has no Unix sockets
+		got, want = fmt.Sprint(err), "cannot reach its server: cannot make a socket"
+	}
+	if !strings.Contains(got, want) {
+		t.Errorf("reaching back gave %+v, %v", result, err)
+	}
+}
+
 func TestACapabilityStandsForOneWorkspace(t *testing.T) {
 	portable.NotUnderWine(t, "has no Unix sockets")
 	s, project := newService(t, otherServer(t), "AGENTIC_STRICT_PVDL=1")

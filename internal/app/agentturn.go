@@ -147,7 +147,7 @@ func (t *agentTurn) askProgram(ctx context.Context) (answer string, err error) {
 		Allow: func(command string) bool { return t.allows(ctx, command) },
 		Named: func(id string) { t.active.Remember([]byte(id)) }, Log: t.active.Log,
 	}
-	client, bin, err := t.bridgeClient()
+	client, bin, err := t.programClient()
 	if err != nil {
 		return "", err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/agentic/agentic/internal/bridge"
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/snip"
 	"github.com/agentic/agentic/policy"
 )
 
@@ -64,16 +65,27 @@ type grant struct {
 
 // bridgeEnv returns the variables with which a command can reach the app.
 func (a *Action) bridgeEnv() ([]string, error) {
-	client, bin, err := a.bridgeClient()
-	if err != nil && a.App.Config.Gateway == "" && !a.App.Config.Subagents {
-		// A command is worth running without "agentic undo" in it.
-		a.App.Log.Warn("commands cannot reach the server", "error", err)
-		return nil, nil
-	}
+	client, bin, err := a.programClient()
 	if err != nil || bin == "" {
 		return client.Environment(), err
 	}
 	return append(client.Environment(), "PATH="+withBin(a.App.commandPath(), bin)), nil
+}
+
+// programClient is bridgeClient for a program that is worth running without a way in.
+// Where no socket can be made, only the client's calls fail, and they say why.
+func (a *Action) programClient() (client bridge.Client, bin string, err error) {
+	client, bin, err = a.bridgeClient()
+	if err == nil || errors.Is(err, context.Canceled) {
+		return client, bin, err
+	}
+	a.App.Log.Warn("commands cannot reach the server", "error", err)
+	client.NoSocket = snip.OneLine(err.Error())
+	self, err := os.Executable()
+	if err == nil && !a.App.Config.Embedded {
+		bin = filepath.Dir(self)
+	}
+	return client, bin, nil
 }
 
 func (a *App) commandPath() string { return proc.Env(a.shell.Environ()).Get("PATH") }

@@ -20,6 +20,7 @@ const (
 	workspaceVariable  = "AGENTIC_WORKSPACE_ID"
 	socketVariable     = "AGENTIC_WORKSPACE_SOCKET"
 	capabilityVariable = "AGENTIC_WORKSPACE_CAPABILITY"
+	noSocketVariable   = "AGENTIC_WORKSPACE_NO_SOCKET"
 )
 
 const (

@@ -106,6 +106,10 @@ func TestFromEnvironment(t *testing.T) {
 	if _, err := FromEnvironment([]string{"AGENTIC_WORKSPACE_ID=ws_1"}).Call(t.Context(), "tool", nil); fault.CodeOf(err) != fault.Unsupported {
 		t.Errorf("a command without a bridge gave %v", err)
 	}
+	client := FromEnvironment((&Client{NoSocket: "the disk is full"}).Environment())
+	if _, err := client.Call(t.Context(), "tool", nil); fault.CodeOf(err) != fault.Unsupported || !strings.HasSuffix(err.Error(), ": the disk is full") {
+		t.Errorf("a command whose server has no socket gave %v", err)
+	}
 }
 
 func FuzzRequest(f *testing.F) {

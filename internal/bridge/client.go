@@ -17,6 +17,8 @@ import (
 type Client struct {
 	Address    string `json:"address"`
 	Capability string `json:"capability"`
+	// NoSocket says why the server has no address.
+	NoSocket string `json:"-"`
 	// Progress, if not nil, is told what a slow call is doing.
 	Progress func(message string) `json:"-"`
 }
@@ -29,22 +31,27 @@ func FromEnvironment(environ []string) *Client {
 		name, value, _ := strings.Cut(entry, "=")
 		values[name] = value
 	}
-	if values[workspaceVariable] == "" && values[socketVariable] == "" {
+	if values[workspaceVariable] == "" && values[socketVariable] == "" && values[noSocketVariable] == "" {
 		return nil
 	}
-	return &Client{Address: values[socketVariable], Capability: values[capabilityVariable]}
+	return &Client{Address: values[socketVariable], Capability: values[capabilityVariable], NoSocket: values[noSocketVariable]}
 }
 
 // Environment returns the variables from which FromEnvironment makes c.
 func (c *Client) Environment() []string {
-	return []string{socketVariable + "=" + c.Address, capabilityVariable + "=" + c.Capability}
+	environ := []string{socketVariable + "=" + c.Address, capabilityVariable + "=" + c.Capability}
+	if c.NoSocket != "" {
+		environ = append(environ, noSocketVariable+"="+c.NoSocket)
+	}
+	return environ
 }
 
 // Call runs a tool with args, which must encode as a JSON object or be nil.
 // An error means that no answer came; a refusal is a Result.
 func (c *Client) Call(ctx context.Context, tool string, args any) (Result, error) {
 	if c.Address == "" {
-		return Result{}, fault.New(fault.Unsupported, "this runs inside a workspace's command, which cannot reach its server").
+		reason := cmp.Or(c.NoSocket, "it was given no address")
+		return Result{}, fault.New(fault.Unsupported, "this runs inside a workspace's command, which cannot reach its server: %s", reason).
 			Hint("Ask the user to run this in their own terminal.")
 	}
 	arguments, err := json.Marshal(args)
