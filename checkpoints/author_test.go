@@ -78,6 +78,6 @@ func TestRevertingARenameKeepsTheHalfThatThePersonWrote(t *testing.T) {
 	id := f.keepReview()
 	f.equal(f.authorsIn(id), "new:both")
 	f.equal(f.revert(id, 0).Others, "[new]")
-	f.sh("seq 20 | cmp - old && seq 24 | cmp - new")
+	f.equal(f.sh("cat old; echo; cat new"), f.sh("seq 20; echo; seq 24"))
 	f.equal(strings.HasSuffix(f.revisit(id), " reverted"), "true")
 }

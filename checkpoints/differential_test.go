@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,7 +113,7 @@ func agreesWithGit(t *testing.T, seed uint64) (gitMerged bool) {
 		source.create(fmt.Sprintf("%s%d.%s", oneOf(random, "", "sub/"), i, oneOf(random, "a", "b")))
 	}
 	w := f.at(filepath.Join(f.home, "worktree"))
-	f.sh("git add -A; git commit -qm base; git worktree add -q -b work " + w.dir)
+	f.sh("git add -A; git commit -qm base; git worktree add -q -b work ~/worktree")
 	w.register(f.dir)
 	f.must(w.folder().StartWorktree(f.Context(), w.actor, false))
 	for range 3 {
@@ -145,13 +146,17 @@ func agreesWithGit(t *testing.T, seed uint64) (gitMerged bool) {
 	return true
 }
 
+var conflictMarker = regexp.MustCompile(`(?m)^[<=>].*\n`)
+
 // checkResolveSettles requires that a merge after a resolve has no conflict, and leaves both sides with the same content.
 func checkResolveSettles(w *fixture) {
 	resolved, err := w.folder().Resolve(w.Context(), w.actor, w.project, nil, false)
 	w.must(err)
 	for _, conflict := range resolved.Conflicts {
 		if len(conflict.Regions) > 0 {
-			w.sh(fmt.Sprintf("grep -v '^[<=>]' %s > ~/settled; cat ~/settled > %[1]s", conflict.Path))
+			text, err := os.ReadFile(w.path(conflict.Path))
+			w.must(err)
+			w.must(os.WriteFile(w.path(conflict.Path), conflictMarker.ReplaceAll(text, nil), 0o644))
 		}
 	}
 	w.merge()

@@ -35,7 +35,7 @@ func TestWhatMovesInGitIsACommandsOnlyIfItRanGit(t *testing.T) {
 }
 
 func TestACommandThatTouchesNoGitStateStartsNoGit(t *testing.T) {
-	f := setUp(t, repository+"; find .git -exec touch -t 202001010000 {} +")
+	f := setUp(t, repository+"; touch -t 202001010000 $(find .git)")
 	var started atomic.Int32
 	f.options.Git.Start = func(cmd *exec.Cmd) error {
 		started.Add(1)
@@ -179,7 +179,7 @@ func TestTheSmallestStagedFileOutlastsGitsCollection(t *testing.T) {
 
 func TestMovedRefsOfANestedRepositoryAreNamedAsLost(t *testing.T) {
 	for _, outer := range []string{":", repository, repository + "; echo site >.gitignore"} {
-		f := setUp(t, outer+"; mkdir site; cd site; "+repository+"; git branch side; find .git -exec touch -t 202001010000 {} +")
+		f := setUp(t, outer+"; mkdir site; cd site; "+repository+"; git branch side; touch -t 202001010000 $(find .git)")
 		f.write("edit", "good")
 		f.equal(f.traced("git -C site branch; git init -q new", ":").GitLost, "[]")
 		f.equal(f.traced("git -C site branch -qD side", ":").GitLost, "[the refs of site]")

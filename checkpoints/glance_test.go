@@ -38,7 +38,7 @@ func (f *fixture) holdsUnseen(id string) bool {
 }
 
 const glanced = `git init -q; printf '.env\ndata\n' >.gitignore; mkdir -p src/deep old data
-	for name in a b src/deep/c old/d .env data/db; do echo 1 >$name; done; head -c 5000000 /dev/zero >src/large`
+	for name in a b src/deep/c old/d .env data/db; do echo 1 >$name; done; seq 750000 >src/large`
 
 func TestAGlanceGainsWhatThePersonDidBeforeIt(t *testing.T) {
 	for name, person := range map[string]string{

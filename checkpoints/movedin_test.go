@@ -92,9 +92,9 @@ func TestARestoreFollowsAMovedInFileThroughLaterSteps(t *testing.T) {
 func TestNewFilesWithOldTimesAreStillTakenBack(t *testing.T) {
 	for way, takeBack := range takeBacks {
 		t.Run(way, func(t *testing.T) {
-			f := setUp(t, ignoredFiles+"; mkdir ../old; echo packed >../old/a; touch -d 2020-01-01 ../old/a config; tar -cf ../old.tar -C .. old")
+			f := setUp(t, ignoredFiles+"; mkdir ../old; echo packed >../old/a; touch -d 2020-01-01 ../old/a config")
 			want := f.image()
-			step := f.run("tar -xf ../old.tar; cp -p config copy; mv config renamed")
+			step := f.run("cp -Rp ../old .; cp -p config copy; mv config renamed")
 			f.equal(takeBack(f, step), "[]")
 			f.is(want)
 		})

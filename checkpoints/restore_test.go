@@ -183,7 +183,7 @@ func TestRestoreAndHardLinks(t *testing.T) {
 }
 
 func TestRestoreLeavesGitAlone(t *testing.T) {
-	const gitState = "find .git api/.git -type f | sort | xargs cksum"
+	const gitState = "files=$(find .git api/.git ! -type d | sort); echo $files; cat $files"
 	f := setUp(t, "echo 1 > a; "+commitAll+"; mkdir api; cd api; echo 1 > b; "+commitAll)
 	id := f.save()
 	f.sh("echo 2 > a; git commit -qam next; echo 2 > api/b; git init -q --template= fresh; echo 2 > fresh/c")
@@ -218,7 +218,7 @@ func TestRestoringHalfOfAMoveIsRefused(t *testing.T) {
 	f.fails(err, fault.Conflict, "Add a to the paths")
 	f.is(before)
 	f.restore(id, "a", "b", "d")
-	if got := f.sh("cat a e; ls"); got != "only\ntwice\na\ne\n" {
+	if got := f.sh("cat a e; echo *"); got != "only\ntwice\na e\n" {
 		t.Errorf("the folder has %q", got)
 	}
 }

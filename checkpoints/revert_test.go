@@ -74,7 +74,7 @@ func TestRevertKeepsLaterWorkOrRefuses(t *testing.T) {
 	f.revertFails(id, AllFiles, fault.Conflict, "b (line 1), c")
 	f.revertFails(id, 2, fault.Conflict, "later work on c")
 	f.equal(f.revert(id, 0).Combined, "[a]")
-	f.equal(f.sh("xargs <a"), "1 2 3 4 5 6 7 8 9 mine\n")
+	f.equal(f.sh("echo $(cat a)"), "1 2 3 4 5 6 7 8 9 mine\n")
 	f.equal(f.revert(id, 0).Checkpoint, "")
 	f.revertFails("cp_unknown", AllFiles, fault.NotFound, "14 days")
 	f.worktree().revertFails(id, AllFiles, fault.NotFound, id)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAReadTokenStartsNoServerThatRunsTheProject(t *testing.T) {
-	s, project := newService(t, otherServer(t), "AGENTIC_LSP=auto", `AGENTIC_LSP_SERVERS={"x": {"command": "false", "extensions": [".x"]}}`)
+	s, project := newService(t, otherServer(t), "AGENTIC_LSP=auto", `AGENTIC_LSP_SERVERS={"x": {"command": "git", "args": ["--version"], "extensions": [".x"]}}`)
 	sh(t, project, "echo a >a.x")
 	id := call(t, s, "open_workspace", map[string]any{"path": project}).Facts["workspaceId"]
 	raw, _ := json.Marshal(map[string]any{"workspaceId": id, "paths": "a.x"})

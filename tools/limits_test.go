@@ -60,8 +60,8 @@ func TestResultsStayUnder2000LinesAndSayHowToGoOn(t *testing.T) {
 	check("ls", map[string]any{"path": "d", "limit": 4000}, "continue with offset 1900")
 	check("edit_dry_run", map[string]any{"path": "AGENTS.md", "oldText": short, "newText": "w\n"}, "The diff goes on")
 	check("show_changes", map[string]any{}, "for the whole diff")
-	check("bash", map[string]any{"command": "seq 3000"}, "\n2999\n3000\n")
-	check("bash", map[string]any{"command": "seq 300000"}, "\n299999\n300000\n")
+	check("bash", map[string]any{"command": `printf '%s\n' {1..3000}`}, "\n2999\n3000\n")
+	check("bash", map[string]any{"command": `printf '%s\n' {1..300000}`}, "\n299999\n300000\n")
 }
 
 func TestWhatIsStillTooLongKeepsBothEnds(t *testing.T) {

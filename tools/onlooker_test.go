@@ -45,7 +45,7 @@ func TestAnOnlookerCannotTryOutValues(t *testing.T) {
 func TestAnOnlookerDoesNotFollowCommands(t *testing.T) {
 	temp, cache := t.TempDir(), t.TempDir()
 	r := openWith(t, []string{"TMPDIR=" + temp, "GOMODCACHE=" + cache}, "a.txt", "one\n")
-	call(t, r.Service, "bash", map[string]any{"workspaceId": r.ws.ID, "command": "echo text | tee $TMPDIR/log $GOMODCACHE/a.go"})
+	call(t, r.Service, "bash", map[string]any{"workspaceId": r.ws.ID, "command": `echo text >"$TMPDIR/log"; echo text >"$GOMODCACHE/a.go"`})
 	for _, path := range []string{filepath.Join(temp, "log"), filepath.Join(cache, "a.go")} {
 		for scope, refused := range map[policy.Scope]bool{policy.ScopeAgentic: false, policy.ScopeRead: true} {
 			raw := fmt.Appendf(nil, `{"workspaceId":%q,"path":%q}`, r.ws.ID, path)

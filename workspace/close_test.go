@@ -66,7 +66,7 @@ func TestClosingKeepsWhatExistsNowhereElse(t *testing.T) {
 		},
 		"ignored by a file that is left out": {
 			work: "git sparse-checkout set --no-cone /a; mkdir data; echo 1 > data/x",
-			says: "$TOP.saved", check: "ls; " + listSaved, want: "a\nbuild\nother\n./data/x\n",
+			says: "$TOP.saved", check: "echo *; " + listSaved, want: "a build other\n./data/x\n",
 		},
 		"an ignored repository": {
 			work: "git clone -q ~/lib node_modules/lib; cd node_modules; " + ownCommit + "git -C lib gc -q",
@@ -101,7 +101,7 @@ func TestClosingKeepsWhatExistsNowhereElse(t *testing.T) {
 			says: "on the branch $BRANCH.", check: "git diff --name-status HEAD $BRANCH", want: "M\ta\n",
 		},
 		"what a filter strips": {
-			work: "git config filter.strip.clean 'head -n 1'; echo 'a filter=strip' > .gitattributes; echo output >> a", force: true,
+			work: "git config filter.strip.clean 'read -r first; echo $first'; echo 'a filter=strip' > .gitattributes; echo output >> a", force: true,
 			says: "$TOP.saved", check: `cat "$TOP.saved/a"`, want: "1\noutput\n",
 		},
 		"merged commits": {

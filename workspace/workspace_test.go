@@ -91,6 +91,7 @@ func TestOpeningSaysWhenGitIsMissing(t *testing.T) {
 }
 
 func TestAnUnreadableFolderDoesNotOpen(t *testing.T) {
+	portable.NotOnWindows(t, "Unix modes")
 	r, root := scratch(t)
 	if os.Getuid() == 0 {
 		t.Skip("root reads every folder")

@@ -13,7 +13,7 @@ import (
 )
 
 func TestFindAgreesWithGit(t *testing.T) {
-	portable.NotUnderWine(t, "runs a git that lacks its shell scripts, such as submodule")
+	portable.NotUnderWine(t, portable.ShellStartsNothing)
 	s := newScratch(t)
 	s.run("worktree", "add", "--detach", "linked")
 	s.run("-c", "protocol.file.allow=always", "submodule", "add", s.top, "deps/sub")

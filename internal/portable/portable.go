@@ -32,6 +32,9 @@ func NotOnWindows(t testing.TB, lacks string) {
 	}
 }
 
+// ShellStartsNothing is the limit of Wine for a script that runs programs, as `git submodule` is.
+const ShellStartsNothing = "runs Git's shell, but not a program that this forks"
+
 // NotUnderWine skips a test there. limit completes "Wine".
 func NotUnderWine(t testing.TB, limit string) {
 	t.Helper()

@@ -55,8 +55,8 @@ func Sh(t testing.TB, dir string, environ []string, script string) string {
 
 func withUtilities(runProgram interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 	return func(ctx context.Context, args []string) error {
-		if UnderWine() && needsGitsShell(args) {
-			return unavailable("Wine runs a git that lacks the shell for its remotes and submodules")
+		if UnderWine() && args[0] == "git" && slices.Contains(args, "submodule") {
+			return unavailable("Wine " + ShellStartsNothing)
 		}
 		if args[0] == "git" {
 			return runProgram(ctx, args)
@@ -69,12 +69,6 @@ func withUtilities(runProgram interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 		fmt.Fprintln(shell.Stderr, args[0]+":", err)
 		return interp.ExitStatus(1)
 	}
-}
-
-func needsGitsShell(args []string) bool {
-	return !slices.Contains(args, "stash") && slices.ContainsFunc(args, func(arg string) bool {
-		return slices.Contains([]string{"submodule", "push", "clone", "fetch", "pull"}, arg)
-	})
 }
 
 // lockedText takes the output of a pipeline's programs, which run together.

@@ -1,14 +1,11 @@
 package portable
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -48,7 +45,13 @@ func runUtility(shell interp.HandlerContext, name string, args []string) error {
 	case name == "ln" && len(args) == 2:
 		return link(args[0], files[0], files[1], has("s"), has("f"))
 	case name == "touch" && only(""):
-		return each(files, touch)
+		return each(files, func(file string) error { return touch(file, time.Now()) })
+	case name == "touch" && only("dtr") && len(args) > 1:
+		when, err := timeFor(flags, args[0], files[0])
+		if err != nil {
+			return err
+		}
+		return each(files[1:], func(file string) error { return touch(file, when) })
 	case name == "cat" && only(""):
 		return cat(shell, files)
 	case name == "tee" && only(""):
@@ -57,6 +60,12 @@ func runUtility(shell interp.HandlerContext, name string, args []string) error {
 		return errors.Join(err, outErr, each(files, func(file string) error { return os.WriteFile(file, data, 0o644) }))
 	case name == "seq":
 		return seq(shell.Stdout, args)
+	case name == "sed" && only("") && len(args) == 2:
+		return sed(shell.Stdout, args[0], files[1])
+	case name == "find" && only(""):
+		return find(shell, args)
+	case name == "sort" && only("") && len(args) == 0:
+		return sortLines(shell)
 	}
 	return unavailable("Windows has no " + strings.TrimSuffix(name+" -"+flags, " -"))
 }
@@ -120,36 +129,26 @@ func link(dest, file, name string, symbolic, force bool) error {
 	return nil
 }
 
-func touch(name string) error {
-	file, err := os.OpenFile(name, os.O_CREATE|os.O_WRONLY, 0o644)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Close(), os.Chtimes(name, time.Time{}, time.Now()))
-}
-
-func cat(shell interp.HandlerContext, files []string) error {
-	if len(files) == 0 {
-		_, err := io.Copy(shell.Stdout, shell.Stdin)
-		return err
-	}
-	return each(files, func(name string) error {
-		data, err := os.ReadFile(name)
-		if err == nil {
-			_, err = shell.Stdout.Write(data)
+func touch(name string, when time.Time) error {
+	if _, err := os.Stat(name); err != nil {
+		if err := os.WriteFile(name, nil, 0o644); err != nil {
+			return err
 		}
-		return err
-	})
+	}
+	return os.Chtimes(name, time.Time{}, when)
 }
 
-// seq takes the last number, or the first and the last.
-func seq(out io.Writer, args []string) error {
-	args = append([]string{"1"}, args...)
-	first, firstErr := strconv.Atoi(args[len(args)-2])
-	last, lastErr := strconv.Atoi(args[len(args)-1])
-	buffered := bufio.NewWriter(out)
-	for n := first; n <= last; n++ {
-		fmt.Fprintln(buffered, n)
+// timeFor reads the value of touch's flag -d, -t or -r. For the last, file is that value as a path.
+func timeFor(flag, value, file string) (time.Time, error) {
+	switch flag {
+	case "d":
+		return time.ParseInLocation(time.DateOnly, value, time.Local)
+	case "t":
+		return time.ParseInLocation("200601021504", value, time.Local)
 	}
-	return errors.Join(firstErr, lastErr, buffered.Flush())
+	info, err := os.Stat(file)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/gitcli"
+	"github.com/agentic/agentic/internal/portable"
 )
 
 type project struct {
@@ -133,10 +134,14 @@ func TestHistoryFollowsHeadAndRenames(t *testing.T) {
 	p.commit("start", "a.go", "package a\n", "b.go", "package b\n")
 	p.commit("Stop the stampede", "a.go", "package a // 1\n")
 	p.wantFirst("stampede", "a.go")
-	p.run("mv", "a.go", "odd\nname.go")
+	odd := "odd\nname.go"
+	if portable.Windows { // which has no names with control characters
+		odd = "odd näme.go"
+	}
+	p.run("mv", "a.go", odd)
 	p.commit("Move")
 	p.commit("Cure the hiccups", "b.go", "package b // 1\n")
-	p.wantFirst("stampede", "odd\nname.go")
+	p.wantFirst("stampede", odd)
 	p.wantFirst("hiccup", "b.go")
 
 	shallow := newProject(t)

@@ -97,7 +97,7 @@ func TestTrackedFilesInEveryKindOfIndex(t *testing.T) {
 }
 
 func TestSubmodulesAndWorktrees(t *testing.T) {
-	portable.NotUnderWine(t, "runs a git that lacks its shell scripts, such as submodule")
+	portable.NotUnderWine(t, portable.ShellStartsNothing)
 	bothWays(t, func(f *fixture) {
 		f.initRepo("../lib")
 		f.create("../lib/f.o")
