@@ -62,6 +62,31 @@ func FuzzStreamLeavesNoSecret(f *testing.F) {
 	})
 }
 
+func TestStreamHidesAcrossATerminalsBreaks(t *testing.T) {
+	const secret = "0123456789abcdefghijklm"
+	for shown, want := range map[string]string{
+		"key 012345\n6789abcdef\nghijklm ok\nend\n": "key *** ok\nend\n",
+		"no secret.\n0123456789\nabcdefghij\nklm\n": "no secret.\n***\n",
+		"the 7 0123\n456789abcd\nefghijklm.\n":      "the 7 ***.\n",
+		"only 7 012\n3456789abc\ndefghijklm\nend":   "only 7 ***\nend",
+		"alike: 012\n345 and so\n\nends in 01\n":    "alike: 012\n345 and so\n\nends in 01\n",
+		"killed 012\n3456789abc\ndefghijk":          "killed ***",
+		"012345678\n9abcdefgh\nijklm\n":             "012345678\n9abcdefgh\nijklm\n", // the program's own breaks
+	} {
+		for size := 1; size <= len(shown); size++ {
+			var got []byte
+			stream := Stream{Secrets: new(Set).With(secret), Width: 10, Emit: func(text []byte) { got = append(got, text...) }}
+			for piece := range slices.Chunk([]byte(shown), size) {
+				stream.Write(piece)
+			}
+			stream.End()
+			if string(got) != want {
+				t.Errorf("%q in pieces of %d became %q, want %q", shown, size, got, want)
+			}
+		}
+	}
+}
+
 func TestBlankedKeepsOffsets(t *testing.T) {
 	const text, want = "a sk_test_4eC39HqL b", "a **************** b"
 	reader := (*Set)(nil).With("sk_test_4eC39HqL").Blanked(strings.NewReader(text))

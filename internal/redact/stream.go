@@ -14,13 +14,19 @@ const maxHeld = 1 << 20
 type Stream struct {
 	Secrets *Set
 	Emit    func([]byte) // must copy what it keeps
+	// Width, if not 0, is that of a terminal which breaks longer lines. A secret is found across such breaks.
+	Width int
 
-	held []byte
+	held   []byte
+	breaks []int // where in held a line break stood, which goes back in unless a secret spans it
+	column int   // bytes since the last line break
 }
 
 // Write passes on all of text that is known to be safe.
 func (s *Stream) Write(text []byte) {
-	if len(s.held) > 0 {
+	if s.Width > 0 {
+		text = s.joinFullRows(text)
+	} else if len(s.held) > 0 {
 		text = append(s.held, text...)
 	}
 	safe := s.Secrets.unfinished(text)
@@ -29,12 +35,51 @@ func (s *Stream) Write(text []byte) {
 	}
 	at := 0
 	for _, found := range s.Secrets.find(text[:safe]) {
-		s.Emit(text[at:found.start])
+		s.emitPart(text, at, found.start)
 		s.Emit([]byte(Mark))
 		at = found.end
 	}
-	s.Emit(text[at:safe])
+	s.emitPart(text, at, safe)
 	s.held = append(s.held[:0], text[safe:]...)
+	s.shiftBreaks(-safe)
+}
+
+// joinFullRows returns what is held and then text, without the line breaks that may be the terminal's own.
+// It counts bytes, which are never fewer than the columns that they fill.
+func (s *Stream) joinFullRows(text []byte) []byte {
+	joined := s.held
+	for line := range bytes.Lines(text) {
+		row, ends := bytes.CutSuffix(line, []byte("\n"))
+		s.column += len(row)
+		if ends && s.column >= s.Width {
+			joined = append(joined, row...)
+			s.breaks = append(s.breaks, len(joined))
+		} else {
+			joined = append(joined, line...)
+		}
+		if ends {
+			s.column = 0
+		}
+	}
+	return joined
+}
+
+// emitPart emits text[from:to] with its line breaks. Earlier breaks stood within a secret, and are dropped.
+func (s *Stream) emitPart(text []byte, from, to int) {
+	for ; len(s.breaks) > 0 && s.breaks[0] <= to; s.breaks = s.breaks[1:] {
+		if at := s.breaks[0]; at >= from {
+			s.Emit(text[from:at])
+			s.Emit([]byte("\n"))
+			from = at
+		}
+	}
+	s.Emit(text[from:to])
+}
+
+func (s *Stream) shiftBreaks(by int) {
+	for i := range s.breaks {
+		s.breaks[i] += by
+	}
 }
 
 // TakeBack holds the end of what was emitted again, if Secrets has since gained one that may start there.
@@ -51,6 +96,7 @@ func (s *Stream) TakeBack(emitted []byte) int {
 		return 0
 	}
 	s.held = text[start:]
+	s.shiftBreaks(len(emitted) - start)
 	return len(emitted) - start
 }
 
@@ -58,8 +104,9 @@ func (s *Stream) TakeBack(emitted []byte) int {
 func (s *Stream) End() {
 	if len(s.held) >= KeyLength {
 		s.Emit([]byte(Mark))
+		s.emitPart(s.held, len(s.held), len(s.held))
 	} else if len(s.held) > 0 {
-		s.Emit(s.held)
+		s.emitPart(s.held, 0, len(s.held))
 	}
 	s.held = nil
 }

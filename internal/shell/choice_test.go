@@ -59,9 +59,10 @@ func TestMovesOfAConsoleBecomeSpacesAndLines(t *testing.T) {
 		"\x1b[?25l\x1b[2J\x1b[m\x1b[Ha\x1b[3Cb\r\nc\x1b[4;1Hd": "a   b\nc\n\nd",
 		"10%\x1b[1;1H20%\x1b[Hdone":                            "done",
 		"a\r\nb\r\nc\x1b[2;1Hd":                                "a\nb\nc\nd",
+		"12345678\r\n\x1b[1;8H89\r\n":                          "12345678\n9\n",
 	} {
 		var got strings.Builder
-		c := cleaner{screen: new(screen), emit: func(text []byte) { got.Write(text) }}
+		c := cleaner{screen: &screen{columns: 8}, emit: func(text []byte) { got.Write(text) }}
 		c.write([]byte(shown))
 		c.end()
 		if got.String() != want {

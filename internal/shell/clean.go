@@ -190,6 +190,7 @@ func (c *cleaner) dropPartial() {
 }
 
 func (c *cleaner) print(text []byte) {
+	text = c.screen.withoutRepeat(text)
 	if len(text) == 0 {
 		return
 	}

@@ -92,6 +92,10 @@ func (p *Process) Resize(columns, rows int) error {
 	p.mu.Lock()
 	p.columns, p.rows = cmp.Or(columns, p.columns), cmp.Or(rows, p.rows)
 	err := p.job.resize(p.columns, p.rows)
+	if p.cleaner.screen != nil {
+		// Rows of the old width may still be on their way.
+		p.cleaner.screen.columns, p.masker.Width = p.columns, min(p.columns, p.masker.Width)
+	}
 	p.mu.Unlock()
 	if err != nil && !p.Wait(context.Background(), time.Second) {
 		return fault.New(fault.IO, "cannot resize the terminal: %w", err)

@@ -14,11 +14,14 @@ import (
 
 	"github.com/agentic/agentic/internal/portable"
 	"github.com/agentic/agentic/internal/proc"
+	"github.com/agentic/agentic/internal/redact"
 	"github.com/agentic/agentic/internal/snip"
 )
 
 // roleVariable makes the test binary a program for a command to run.
 const roleVariable = "SHELL_TEST_ROLE"
+
+const longSecret = "k3y-0123456789-abcdefghij-9876543210-jihgfedcba"
 
 func TestRole(t *testing.T) {
 	switch os.Getenv(roleVariable) {
@@ -32,6 +35,10 @@ func TestRole(t *testing.T) {
 		_ = windows.GetConsoleScreenBufferInfo(windows.Handle(out.Fd()), &screen) // the test sees a width of 0
 		fmt.Fprintf(out, "hello %s in %d columns\n", strings.TrimSpace(line), screen.Size.X)
 		os.Exit(7)
+	case "secret":
+		out, _ := os.OpenFile("CONOUT$", os.O_RDWR, 0)
+		fmt.Fprintln(out, "the key is", longSecret, "now")
+		os.Exit(0)
 	case "parent":
 		child := exec.Command(os.Args[0], os.Args[1:]...)
 		child.Env = append(os.Environ(), roleVariable+"=child")
@@ -67,6 +74,15 @@ func TestTerminalOnWindows(t *testing.T) {
 	}
 	f.send(p, "Ada\n")
 	if out := f.finish(p); out.ExitCode != 7 || !strings.Contains(out.Text, want) {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestASecretThatATerminalBreaksIsMasked(t *testing.T) {
+	f := newFixture(t)
+	spec := inRole(t, "secret")
+	spec.TTY, spec.Columns, spec.Secrets = true, 20, new(redact.Set).With(longSecret)
+	if out := f.finish(f.start(spec)); !strings.Contains(out.Text, "the key is ***") {
 		t.Errorf("got %+v", out)
 	}
 }

@@ -207,7 +207,7 @@ func (r *Runner) track(j *job, spec Spec, folderSecrets []string, note string) *
 	p.masker = redact.Stream{Secrets: spec.Secrets.With(folderSecrets...), Emit: p.backlog.add}
 	p.cleaner.emit = p.masker.Write
 	if j.console != nil {
-		p.cleaner.screen = new(screen)
+		p.cleaner.screen, p.masker.Width = &screen{columns: spec.Columns}, spec.Columns
 	}
 	if spec.Timeout > 0 {
 		p.setTimeout(spec.Timeout)
