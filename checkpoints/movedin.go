@@ -118,11 +118,11 @@ func (t *txn) markMovedIn(changes []change, began start) {
 		if !found || !age.Predates(began.clock) {
 			continue
 		}
-		if began.view == nil && file.Stat.Inode != 0 && began.stored() != nil {
+		if began.view == nil && file.Stat.HasIdentity() && began.stored() != nil {
 			changes[i].movedIn = !began.stored()[file.Stat.Inode]
 			continue
 		}
-		if began.view == nil || file.Stat.Inode == 0 {
+		if began.view == nil || !file.Stat.HasIdentity() {
 			// Without identities, an old file that was written since is taken to be the one that was there.
 			changes[i].movedIn = !c.from.isBlob() || age.UnchangedSince(began.clock)
 			continue

@@ -54,6 +54,10 @@ type Stat struct {
 	Inode              uint64
 }
 
+// HasIdentity reports whether Inode stays with the file through a move. On Windows, FAT and exFAT
+// keep no change time, and their number is that of a place in a folder, which the next file may take.
+func (s Stat) HasIdentity() bool { return s.Inode != 0 && s.Ctime != 0 }
+
 // IsRacy reports whether a write after now could be given the same timestamps.
 func (s Stat) IsRacy(now time.Time) bool {
 	tick := 25 * time.Millisecond // kernels stamp files from a clock that moves every 16 ms at worst
