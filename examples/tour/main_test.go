@@ -3,9 +3,12 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/agentic/agentic/internal/portable"
 )
 
 func TestTour(t *testing.T) {
+	portable.NotUnderWine(t, portable.ShellStartsNothing)
 	var out strings.Builder
 	if err := run(t.Context(), &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
