@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentic/agentic/checkpoints"
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/textfile"
 )
 
@@ -128,7 +129,7 @@ func (d *Draft) load(given string, keepLast bool) (*File, error) {
 	}
 	// Two names of one file would each overwrite the other's change.
 	for _, other := range d.files {
-		if !keepLast && f.info != nil && other.info != nil && !other.detached && os.SameFile(f.info, other.info) {
+		if !keepLast && f.info != nil && other.info != nil && !other.detached && os.SameFile(f.info, other.info) && paths.HasNumber(found.abs) {
 			if f.masked && !other.masked {
 				return nil, secretFile(f.Path, "changed under two names at once")
 			}

@@ -226,7 +226,7 @@ func (r *Registry) place(ctx context.Context, given string, roots []string) (rec
 			record.Folder, record.Project = repo.Top, repo.Top
 		}
 	}
-	return record, nil
+	return r.asFirstOpened(record)
 }
 
 // folder resolves a path. A relative one starts from the first place that has it:

@@ -61,7 +61,7 @@ func sameFolderAbove(dir, name string) string {
 		return ""
 	}
 	for ; ; name = filepath.Dir(name) {
-		if info, err := os.Lstat(name); err == nil && os.SameFile(info, want) {
+		if info, err := os.Lstat(name); err == nil && os.SameFile(info, want) && confirmSame(dir, name) {
 			return name
 		}
 		if name == filepath.Dir(name) {
@@ -84,7 +84,12 @@ func ExpandHome(home, name string) string {
 func SameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
+	return errA == nil && errB == nil && os.SameFile(first, second) && confirmSame(a, b)
+}
+
+// confirmSame is for two names that os.SameFile takes for one. It takes all files without a number for one, so then the names decide.
+func confirmSame(a, b string) bool {
+	return HasNumber(a) || Fold(filepath.Clean(a)) == Fold(filepath.Clean(b))
 }
 
 // Tilde spells a path under home with ~.

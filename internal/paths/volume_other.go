@@ -28,3 +28,9 @@ func withoutSecondMount(mount, abs string) string {
 
 // askListed never finds a name here, where only a folder's listing tells its spelling.
 func askListed(_, _ string) (listed string, found bool) { return "", false }
+
+// HasNumber reports whether the disk gives a file a number of its own. Only some on Windows do not.
+func HasNumber(string) bool { return true }
+
+// OnShare returns a path on a mapped network drive as \\host\share\..., and any other as it is.
+func OnShare(abs string) string { return abs }

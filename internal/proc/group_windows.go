@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/agentic/agentic/internal/paths"
 )
 
 // group is a job object. Windows ends its processes when the server's handle closes.
@@ -47,6 +49,11 @@ func startSuspended(p Program, files []*os.File) (*os.Process, error) {
 	attributes.CreationFlags |= windows.CREATE_SUSPENDED
 	if p.RawArgs != "" {
 		attributes.CmdLine = syscall.EscapeArg(p.Path) + " " + p.RawArgs
+		// Only cmd takes such arguments. Started in a share, it would run the command in the Windows folder.
+		p.Dir = paths.OnDrive(p.Dir)
+		if strings.HasPrefix(p.Dir, `\\`) {
+			return nil, errors.New("cmd cannot work in a share: map a drive to it, or use Git Bash or PowerShell")
+		}
 	}
 	if p.Console != nil {
 		return p.Console.spawn(p, attributes)

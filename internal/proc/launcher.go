@@ -41,7 +41,7 @@ type Program struct {
 	Sandbox   *sandbox.Profile // if set, the program runs confined by it or not at all
 	// Console, on Windows, is the terminal, and takes the place of the descriptors.
 	Console *Console
-	// RawArgs, on Windows, follows the program's name without any quoting, in place of Args.
+	// RawArgs, on Windows, follows the program's name without any quoting, in place of Args. It is for cmd.
 	RawArgs string
 }
 
