@@ -11,8 +11,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentic/agentic"
-
-	"github.com/agentic/agentic/internal/portable"
 )
 
 func TestMain(m *testing.M) {
@@ -33,7 +31,6 @@ func scratchEnviron(t *testing.T) []string {
 
 // The example is copied into a module of its own, where no internal package can be reached.
 func TestTheExampleRunsInAnotherModule(t *testing.T) {
-	portable.NotUnderWine(t, "has no Go toolchain")
 	here, err := os.Getwd()
 	must(t, err)
 	other := t.TempDir()
