@@ -31,13 +31,13 @@ func cat(shell interp.HandlerContext, files []string) error {
 }
 
 // seq takes the last number, or the first and the last.
-func seq(out io.Writer, args []string) error {
+func seq(out io.Writer, format string, args []string) error {
 	args = append([]string{"1"}, args...)
 	first, firstErr := strconv.Atoi(args[len(args)-2])
 	last, lastErr := strconv.Atoi(args[len(args)-1])
 	buffered := bufio.NewWriter(out)
 	for n := first; n <= last; n++ {
-		fmt.Fprintln(buffered, n)
+		fmt.Fprintln(buffered, strings.Replace(format, "%g", strconv.Itoa(n), 1))
 	}
 	return errors.Join(firstErr, lastErr, buffered.Flush())
 }

@@ -58,8 +58,10 @@ func runUtility(shell interp.HandlerContext, name string, args []string) error {
 		data, err := io.ReadAll(shell.Stdin)
 		_, outErr := shell.Stdout.Write(data)
 		return errors.Join(err, outErr, each(files, func(file string) error { return os.WriteFile(file, data, 0o644) }))
-	case name == "seq":
-		return seq(shell.Stdout, args)
+	case name == "seq" && only(""):
+		return seq(shell.Stdout, "%g", args)
+	case name == "seq" && only("f"):
+		return seq(shell.Stdout, args[0], args[1:])
 	case name == "sed" && only("") && len(args) == 2:
 		return sed(shell.Stdout, args[0], files[1])
 	case name == "find" && only(""):
