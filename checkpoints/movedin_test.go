@@ -90,6 +90,7 @@ func TestARestoreFollowsAMovedInFileThroughLaterSteps(t *testing.T) {
 }
 
 func TestNewFilesWithOldTimesAreStillTakenBack(t *testing.T) {
+	portable.NotUnderWine(t, "keeps no birth times")
 	for way, takeBack := range takeBacks {
 		t.Run(way, func(t *testing.T) {
 			f := setUp(t, ignoredFiles+"; mkdir ../old; echo packed >../old/a; touch -d 2020-01-01 ../old/a config")

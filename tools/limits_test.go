@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agentic/agentic/internal/portable"
 )
 
 // opencode splits a result at each line feed, and drops what follows the 2,000th part.
@@ -61,7 +63,11 @@ func TestResultsStayUnder2000LinesAndSayHowToGoOn(t *testing.T) {
 	check("edit_dry_run", map[string]any{"path": "AGENTS.md", "oldText": short, "newText": "w\n"}, "The diff goes on")
 	check("show_changes", map[string]any{}, "for the whole diff")
 	check("bash", map[string]any{"command": `printf '%s\n' {1..3000}`}, "\n2999\n3000\n")
-	check("bash", map[string]any{"command": `printf '%s\n' {1..300000}`}, "\n299999\n300000\n")
+	last := 300000
+	if portable.UnderWine() { // bash writes each line by itself, which is slow there
+		last = 30000
+	}
+	check("bash", map[string]any{"command": fmt.Sprintf(`printf '%%s\n' {1..%d}`, last)}, fmt.Sprintf("\n%d\n%d\n", last-1, last))
 }
 
 func TestWhatIsStillTooLongKeepsBothEnds(t *testing.T) {

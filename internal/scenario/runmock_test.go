@@ -44,7 +44,8 @@ func newMockModel(t *testing.T, provider string, script ...modelTurn) *mockModel
 	server := httptest.NewServer(m)
 	m.url = server.URL
 	t.Cleanup(func() {
-		if server.Close(); len(m.script) > 0 {
+		server.Close()
+		if len(m.script) > 0 && !t.Skipped() {
 			t.Errorf("%d replies were never asked for", len(m.script))
 		}
 	})
