@@ -27,5 +27,9 @@ var underWine = sync.OnceValue(func() bool {
 func FileClock() time.Time {
 	var now syscall.Filetime
 	syscall.GetSystemTimeAsFileTime(&now)
-	return time.Unix(0, now.Nanoseconds())
+	clock := time.Unix(0, now.Nanoseconds())
+	if underWine() { // Linux stamps its files, from a clock that lags by up to a tick
+		return clock.Add(-10 * time.Millisecond)
+	}
+	return clock
 }
