@@ -298,6 +298,13 @@ func (m *model) checkRestore(id string, only []string) Step {
 		if only != nil && strings.Contains(err.Error(), "last copy") {
 			return Step{}
 		}
+		isTaken := func(name string) bool {
+			twin := m.spelledIn(before, name)
+			return twin != name && (spare(twin) || holdsMovedIn(twin))
+		}
+		if strings.Contains(err.Error(), "cannot go back to") && slices.ContainsFunc(then.names(), isTaken) {
+			return Step{}
+		}
 		if strings.Contains(err.Error(), "this disk takes it for") {
 			m.fails(err, fault.Conflict, "rename")
 		} else {

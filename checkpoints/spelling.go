@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentic/agentic/internal/fault"
+	"github.com/agentic/agentic/internal/objects"
 	"github.com/agentic/agentic/internal/paths"
 )
 
@@ -127,13 +128,36 @@ func (t *txn) yieldToSpellings(wanted map[string]entry) (left []string, err erro
 		if want.kind == directory && there.kind == directory {
 			wanted[other] = entry{}
 		} else if want.kind != directory {
-			delete(wanted, name)
 			if !there.sameContent(want) {
+				if err := t.requireNoMoveTo(name, other, wanted); err != nil {
+					return nil, err
+				}
 				left = append(left, name)
 			}
+			delete(wanted, name)
 		}
 	}
 	return left, nil
+}
+
+// requireNoMoveTo fails if the file wanted at name, which other keeps from being written, is now at a path that would lose it.
+func (t *txn) requireNoMoveTo(name, other string, wanted map[string]entry) error {
+	want := wanted[name]
+	if !want.isBlob() || want.hash == objects.Sum(objects.Blob, nil) {
+		return nil
+	}
+	disk := t.prober()
+	for _, holder := range slices.Sorted(maps.Keys(wanted)) {
+		now, err := disk.look(holder, false)
+		if err != nil {
+			return err
+		}
+		if now.sameContent(want) && !wanted[holder].sameContent(want) {
+			return fault.New(fault.Conflict, "%s cannot go back to %s, because this disk takes that for %s, so nothing was restored", t.show(holder), t.show(name), t.show(other)).
+				Hint("Rename %s, then try again.", t.show(other))
+		}
+	}
+	return nil
 }
 
 // wantFoldersBetween adds the folders that lie between a wanted folder and a wanted path below it,

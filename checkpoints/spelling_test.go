@@ -53,6 +53,20 @@ func TestTwoSpellingsOfOneNameAreNotWrittenOverEachOther(t *testing.T) {
 	f.holds("a=1 notes.md=mine")
 }
 
+func TestARestoreKeepsAMovedFileWhoseOldNameIsTaken(t *testing.T) {
+	f := newFixtureOn(t, foldfs.Mount(t), tree.Options{})
+	f.sh("echo only >NOTES.LOG")
+	start, id := f.image(), f.save()
+	f.sh("mv NOTES.LOG moved; echo '*.log' >.gitignore; echo other >notes.log")
+	before := f.image()
+	_, err := f.tryRestore(id)
+	f.fails(err, fault.Conflict, "Rename notes.log")
+	f.is(before)
+	f.sh("rm notes.log")
+	f.restore(id)
+	f.is(start)
+}
+
 func TestKeptFilesComeBackFromAnotherSpelling(t *testing.T) {
 	for _, script := range []string{
 		"respell .env .ENV",
