@@ -235,7 +235,7 @@ func TestUndoingWorkThatWasMergedTwiceLeavesItInTheWorktree(t *testing.T) {
 	w.resolve()
 	f.undo(UndoOptions{ID: second})
 	w.resolve()
-	f.equal(w.sh("tail -n 1 a"), "w\n")
+	f.equal(w.sh("tail -n1 a"), "w\n")
 }
 
 func TestUndoingAMergeThatALaterOneRepeatedLeavesItInTheWorktree(t *testing.T) {

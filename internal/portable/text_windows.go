@@ -42,6 +42,21 @@ func seq(out io.Writer, format string, args []string) error {
 	return errors.Join(firstErr, lastErr, buffered.Flush())
 }
 
+// oneLine prints the first line of a file, or the last.
+func oneLine(out io.Writer, file string, last bool) error {
+	data, err := os.ReadFile(file)
+	if len(data) == 0 {
+		return err
+	}
+	lines := slices.Collect(strings.Lines(string(data)))
+	line := lines[0]
+	if last {
+		line = lines[len(lines)-1]
+	}
+	_, err = io.WriteString(out, line)
+	return err
+}
+
 // sed takes s/OLD/NEW/ with plain text, for every line or for the one whose number precedes it.
 func sed(out io.Writer, script, file string) error {
 	parts := strings.Split(script, "/")

@@ -62,6 +62,8 @@ func runUtility(shell interp.HandlerContext, name string, args []string) error {
 		return seq(shell.Stdout, "%g", args)
 	case name == "seq" && only("f"):
 		return seq(shell.Stdout, args[0], args[1:])
+	case (name == "head" || name == "tail") && flags == "n1" && len(args) == 1:
+		return oneLine(shell.Stdout, files[0], name == "tail")
 	case name == "sed" && only("") && len(args) == 2:
 		return sed(shell.Stdout, args[0], files[1])
 	case name == "find" && only(""):
