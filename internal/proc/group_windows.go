@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/agentic/agentic/internal/fault"
 	"github.com/agentic/agentic/internal/paths"
 )
 
@@ -52,7 +53,8 @@ func startSuspended(p Program, files []*os.File) (*os.Process, error) {
 		// Only cmd takes such arguments. Started in a share, it would run the command in the Windows folder.
 		p.Dir = paths.OnDrive(p.Dir)
 		if strings.HasPrefix(p.Dir, `\\`) {
-			return nil, errors.New("cmd cannot work in a share: map a drive to it, or use Git Bash or PowerShell")
+			return nil, fault.New(fault.Unsupported, "cmd cannot work in a share").
+				Hint("Ask the user to map a drive to it, or to set AGENTIC_SHELL to Git Bash or PowerShell.")
 		}
 	}
 	if p.Console != nil {
