@@ -298,7 +298,7 @@ func TestNoTransferRemovesWhatOnlyTheOtherSideTookBack(t *testing.T) {
 					line := fmt.Sprint(100+4*turn, ".")
 					step = here.write("shared", strings.Replace(here.image()["shared"].content, line, own+line, 1), fmt.Sprint(own, "-", turn), own+line+"\n")
 				case 2, 3, 4:
-					before := here.sh("cat * | grep " + own + " || true")
+					before := here.sh("cat *")
 					if here == f {
 						step = w.merge().Step
 					} else {
@@ -306,7 +306,7 @@ func TestNoTransferRemovesWhatOnlyTheOtherSideTookBack(t *testing.T) {
 					}
 					after := here.sh("cat *")
 					for line := range strings.Lines(before) {
-						if strings.Count(after, line) < strings.Count(before, line) {
+						if strings.Contains(line, own) && strings.Count(after, line) < strings.Count(before, line) {
 							t.Fatalf("turn %d removed %q", turn, line)
 						}
 					}
