@@ -213,7 +213,7 @@ func (r *report) addText(text string, in section) {
 		if last[0] != nil {
 			r.phrases[last] = true
 		}
-		gap := text[previousEnd:at]
+		gap := text[min(previousEnd, at):at] // words overlap in a script that has no spaces
 		previousEnd = end
 		if last[1] != nil && words.OneOf(gap, ".", "::", "#", "().", "->") {
 			r.qualified[[2]string{last[1].text, spelled}] = true

@@ -158,10 +158,17 @@ func TestAReportKeepsToSecretsFocusAndExclusions(t *testing.T) {
 	}
 }
 
+func TestAReportInAScriptWithoutSpaces(t *testing.T) {
+	p := newProject(t, "shop/cart.py", "# 计算购物车总价\ndef total(): pass\n", "shop/stock.py", "# 在庫を予約する\ndef reserve(): pass\n")
+	p.wantFirst("购物车总价不对\n升级以后出现。", "shop/cart.py")
+	p.wantFirst("クラッシュします\n在庫を予約するとき。", "shop/stock.py")
+}
+
 func FuzzReport(f *testing.F) {
 	f.Add("Totals drift\r\n<!-- x -->\r\n```\r\n  File \"C:\\shop\\cart.py\", line 2, in total\r\n```\r\n`Cart.total()` 用户 İİ", "class Cart:\r\n    def total(self):\r\n        pass\r\n")
 	f.Add("a\nat x.y.Z.f(cart.py:99999999999999999999)\n../cart.py#L1 shop::cart 1.2.3", "\"\"\"\n\ndef a(): pass")
 	f.Add(strings.Repeat("é", 200), "")
+	f.Add("值为空时崩溃\n升级以后出现。", "# 值为空\n")
 	f.Fuzz(func(t *testing.T, goal, text string) {
 		r := parseReport(goal)
 		if r == nil {
