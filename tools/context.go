@@ -76,10 +76,6 @@ func taskContext(r *request, args taskContextArgs) (reply, error) {
 }
 
 func relevanceQuery(goal string, tokens int) relevance.Query {
-	if len(goal) > maxBody {
-		// A long log has its stack trace at the end.
-		goal = snip.Head(goal, maxBody/2) + "\n" + snip.Tail(goal, maxBody/2)
-	}
 	return relevance.Query{Goal: goal, Budget: tokens * bytesPerToken}
 }
 

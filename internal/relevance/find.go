@@ -98,6 +98,7 @@ func (x *Index) Find(ctx context.Context, files Files, git gitcli.Git, q Query) 
 
 // parse returns a short goal, or a report and its title.
 func parse(text string) (*goal, *report) {
+	text = cleanPaste(text)
 	if r := parseReport(text); r != nil && len(r.terms) > 0 {
 		return r.title, r
 	}

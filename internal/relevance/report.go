@@ -117,9 +117,9 @@ var (
 	versionLine = lazyRegexp(`^[-*|+ ]*(?:[\w.@/\[\]()*` + "`" + `"'-]+[ \t:=|@]+){1,4}[v^~"'` + "`" + `]*\d+\.\d+(?:\.\d+[^=]{0,60}|[\w.+` + "`" + `-]*)$`)
 )
 
-// parseReport returns nil for a goal that is no more than a title.
+// parseReport takes what cleanPaste gives. It returns nil for a goal that is no more than a title.
 func parseReport(text string) *report {
-	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	text = strings.TrimSpace(text)
 	if len(text) <= maxTitleBytes && !strings.Contains(text, "\n") {
 		return nil
 	}

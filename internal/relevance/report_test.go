@@ -17,7 +17,7 @@ func TestOnlyALongGoalIsAReport(t *testing.T) {
 		"<!-- Be\nkind -->\nTotals are wrong\nBy a cent": "Totals are wrong",
 		"Totals are wrong. By a cent " + long:            "Totals are wrong.",
 	} {
-		r := parseReport(text)
+		r := parseReport(cleanPaste(text))
 		if (r == nil) != (want == "") || r != nil && !reflect.DeepEqual(r.title, parseGoal(want)) {
 			t.Errorf("%q should have the title %q: %+v", text, want, r)
 		}
@@ -170,12 +170,12 @@ func FuzzReport(f *testing.F) {
 	f.Add(strings.Repeat("é", 200), "")
 	f.Add("值为空时崩溃\n升级以后出现。", "# 值为空\n")
 	f.Fuzz(func(t *testing.T, goal, text string) {
-		r := parseReport(goal)
+		r := parseReport(cleanPaste(goal))
 		if r == nil {
 			return
 		}
 		if !strings.Contains(goal, "\r") {
-			crlf := parseReport(strings.ReplaceAll(goal, "\n", "\r\n"))
+			crlf := parseReport(cleanPaste(strings.ReplaceAll(goal, "\n", "\r\n")))
 			if !reflect.DeepEqual(r.terms, crlf.terms) || !reflect.DeepEqual(r.places, crlf.places) {
 				t.Fatal("it reads differently with CRLF")
 			}
