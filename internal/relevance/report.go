@@ -92,6 +92,7 @@ var chatter = wordSet("about above actual actually additional after again all al
 var (
 	grammarSet = wordSet(strings.Join(grammar, " "))
 	choreSet   = wordSet(strings.Join(chores, " "))
+	labelSet   = wordSet("checklist checks details existing issues overview prerequisites question request summary")
 )
 
 func wordSet(list string) map[string]bool {
@@ -111,8 +112,10 @@ var (
 	htmlComment = lazyRegexp(`(?s)<!--.*?-->`)
 	// markup is an address, an image, or a tag that shapes a report.
 	markup = lazyRegexp(`!\[[^\]]*\]\([^)]*\)|https?://[^\s)>"']+|</?(?:details|summary|img|br)\b[^>]*>`)
-	// formLine is a checkbox, or a short heading.
-	formLine = lazyRegexp(`^(?:[-*] \[[ xX]\].*|#{1,6} [^` + "`" + `_(]{0,60}|\*\*[^*` + "`" + `_(]{0,90}\*\*:?)$`)
+	// heading is a short one that names no code.
+	heading = lazyRegexp(`^(?:#{1,6} [^` + "`" + `_(]{0,60}|\*\*[^*` + "`" + `_(]{0,90}\*\*:?)$`)
+	// formLine is a checkbox, a field that was left empty, or a header of mail.
+	formLine = lazyRegexp(`^(?:[-*] \[[ xX]\].*|_No response_|(?:From|To|Cc): .*@.*|(?:Date|Sent): .*\d:\d\d.*|On .*\d.* wrote:)$`)
 	// versionLine is a name or a few, and then a version, as in a table of the environment.
 	versionLine = lazyRegexp(`^[-*|+ ]*(?:[\w.@/\[\]()*` + "`" + `"'-]+[ \t:=|@]+){1,4}[v^~"'` + "`" + `]*\d+\.\d+(?:\.\d+[^=]{0,60}|[\w.+` + "`" + `-]*)$`)
 )
@@ -125,12 +128,13 @@ func parseReport(text string) *report {
 	}
 	text = strings.TrimSpace(htmlComment().ReplaceAllString(text, ""))
 	r := &report{index: map[term]int{}, words: map[string]*reportWord{}, phrases: map[phrase]bool{}, qualified: map[[2]string]bool{}}
-	title, body := cutTitle(text)
+	preamble := preambleOf(text)
+	title, body := cutTitle(strings.TrimPrefix(text[len(preamble):], "Subject: "))
 	r.title = parseGoal(title)
 	r.places = placesIn(text)
 	r.addText(title, inTitle)
 	// Sentences go first, so that a long log cannot use up the terms.
-	sentences, others := sections(body)
+	sentences, others := sections(preamble + body)
 	for _, line := range sentences {
 		for i, piece := range strings.Split(line, "`") {
 			r.addText(piece, []section{inProse, inQuote}[i%2])
@@ -144,6 +148,29 @@ func parseReport(text string) *report {
 		}
 	}
 	return r
+}
+
+// preambleOf returns the lines before the title: the start of a form, or a trace whose message comes last.
+func preambleOf(text string) string {
+	end, inTrace := 0, false
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		inTrace = trimmed == "Traceback (most recent call last):" || isFrame(trimmed) || inTrace && words.HasPrefix(line, " ", "\t")
+		if !inTrace && trimmed != "" && !isFence(trimmed) && !isLabel(trimmed) && !formLine().MatchString(trimmed) {
+			break
+		}
+		end += len(line)
+	}
+	return text[:end]
+}
+
+// isLabel tells the heading of a form's field from a title that is written as a heading.
+func isLabel(line string) bool {
+	return heading().MatchString(line) && !slices.ContainsFunc(words.Letters(line), func(word string) bool { return isTelling(word) && !labelSet[word] })
+}
+
+func isFence(line string) bool {
+	return words.HasPrefix(line, "```", "~~~") && strings.Count(line, "```") < 2
 }
 
 // cutTitle takes the first line, or its first sentences if it is long. A line such as "Fix this bug:" takes the next one with it.
@@ -174,11 +201,11 @@ func sections(body string) (sentences, others []string) {
 	fenced := false
 	for line := range strings.Lines(body) {
 		trimmed := strings.TrimSpace(line)
-		if words.HasPrefix(trimmed, "```", "~~~") && strings.Count(trimmed, "```") < 2 {
+		if isFence(trimmed) {
 			fenced = !fenced
 			continue
 		}
-		if trimmed == "" || !fenced && formLine().MatchString(trimmed) {
+		if trimmed == "" || !fenced && (heading().MatchString(trimmed) || formLine().MatchString(trimmed)) {
 			continue
 		}
 		if isFrame(trimmed) {

@@ -16,6 +16,11 @@ func TestOnlyALongGoalIsAReport(t *testing.T) {
 		"Fix this bug:\n\nTotals are wrong\nBy a cent.":  "Fix this bug:\n\nTotals are wrong",
 		"<!-- Be\nkind -->\nTotals are wrong\nBy a cent": "Totals are wrong",
 		"Totals are wrong. By a cent " + long:            "Totals are wrong.",
+
+		"# Totals are wrong\n## Steps\nAdd two.":                                                          "# Totals are wrong",
+		"### Is there an existing issue?\n\n- [x] I searched\n\n### Summary\nTotals are wrong\nBy a cent": "Totals are wrong",
+		"From: ann@example.test\nDate: 1 Mar 2026 10:00\nSubject: Totals are wrong\n\nBy a cent":          "Totals are wrong",
+		"```python\n" + pastedTrace + "\n```":                                                             "KeyError: 'crate'",
 	} {
 		r := parseReport(cleanPaste(text))
 		if (r == nil) != (want == "") || r != nil && !reflect.DeepEqual(r.title, parseGoal(want)) {
@@ -40,7 +45,8 @@ pandas==2.1.0
   File "/home/ann/shop/cart.py", line 3, in total
 ~~~
 | Kernel | 6.1.0 |
-* Debian: 12.5`)
+* Debian: 12.5
+_No response_`)
 	for word, in := range map[string]section{"drift": inTitle, "settle": inQuote, "Rounding": inProse, "ledger": inProse, "basket": inCode, "discount": inCode, "cart": inTrace} {
 		var want tally
 		want[in] = 1
@@ -48,7 +54,7 @@ pandas==2.1.0
 			t.Errorf("%s is %+v, want it in section %d", word, got, in)
 		}
 	}
-	for word := range strings.FieldsSeq("tracker Environment guidelines forum screenshot numpy pandas ann Kernel Debian") {
+	for word := range strings.FieldsSeq("tracker Environment guidelines forum screenshot numpy pandas ann Kernel Debian _No") {
 		if r.words[word] != nil {
 			t.Errorf("%s was kept", word)
 		}
