@@ -2,6 +2,7 @@ package relevance
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,17 +28,24 @@ type place struct {
 	rest string
 }
 
+const (
+	// lineNumber follows a path, as Python, .NET, PHP, GitHub or most others write it.
+	lineNumber = `(?:(?:", line |:line |:|\(|#L| on line |,? line )(\d+))?`
+	// innerFolders follow the first slash of a frame's path. Unlike in a sentence, they may have spaces and brackets.
+	innerFolders = `(?:[^/:"'\s]*(?: [^/:"'\s(]+)*/)*`
+)
+
 var (
-	// filePlace is a path, and a line as Python, .NET, PHP, GitHub or most others write it.
-	filePlace  = lazyRegexp(`([\w./@-]*\w\.[A-Za-z]\w*)(?:(?:", line |:line |:|\(|#L| on line |,? line )(\d+))?`)
+	filePlace  = lazyRegexp(`([\w./@-]*\w\.[A-Za-z]\w*)` + lineNumber)
+	framePlace = lazyRegexp(`((?:[\pL\w.@-]*/` + innerFolders + `(?:[\pL\w-]+ )*[\[+$]*)?[\pL\w.@-]*[\pL\w]\]*\.[A-Za-z]\w*)` + lineNumber)
 	dottedName = lazyRegexp(`[A-Za-z_]\w*(?:(?:\.|::|/)[A-Za-z_][\w-]*)+`)
 	jvmFrame   = lazyRegexp(`([\w.]+)\.[\w$]+\.[\w$<>]+\((\w+\.\w+):(\d+)\)`)
 	// outerFirstFrame is a frame of Python, IPython or pytest, which print the deepest one last.
 	outerFirstFrame = lazyRegexp(`^(?:E +)?(?:File "?\S.*(?:", line |\.py:)\d+|\S+\.py in \S+|\S+\.py:\d+:(?: in \S+| \w*)?$)`)
 	// innerFirstFrame is a frame of the JVM, .NET, JavaScript, Rust, Go, Ruby, PHP or a debugger.
-	innerFirstFrame = lazyRegexp(`^(?:at |from |#\d+ |thread .* panicked at ).*\.\w+(?::|:line |\()\d+|^\S+\.\w+:\d+(?::in | \+0x|:\d+$)`)
+	innerFirstFrame = lazyRegexp(`^(?:at |from |#\d+ |thread .* panicked at ).*\.\w+(?::|:line |\()\d+|^(?:(?:# )?\S+|(?:\w:)?[/\\].+)\.\w+:\d+(?::in | \+0x|:\d+$)`)
 	// frameNoise is the folders of a path, and the words that every frame has.
-	frameNoise = lazyRegexp(`^File |[ :]line \d+|[^\s"(]*[/\\]`)
+	frameNoise = lazyRegexp(`^File |[ :]line \d+|[^\s"(]*/` + innerFolders)
 )
 
 func isFrame(line string) bool {
@@ -45,7 +53,9 @@ func isFrame(line string) bool {
 }
 
 // frameWords keeps a frame's file name and function. Its folders tell more of a machine than of a fault.
-func frameWords(line string) string { return frameNoise().ReplaceAllString(line, "") }
+func frameWords(line string) string {
+	return frameNoise().ReplaceAllString(strings.ReplaceAll(line, `\`, "/"), "")
+}
 
 // placesIn returns what text names. Frames come first, the deepest of them first.
 func placesIn(text string) []place {
@@ -55,7 +65,7 @@ func placesIn(text string) []place {
 		switch {
 		case !strings.ContainsAny(line, ".:/"):
 		case !isFrame(line):
-			others = append(others, filesIn(line)...)
+			others = append(others, filesIn(line, filePlace())...)
 			others = append(others, modulesIn(line)...)
 		case outerFirstFrame().MatchString(line):
 			outerFirst = append(outerFirst, framesIn(line)...)
@@ -68,9 +78,9 @@ func placesIn(text string) []place {
 	return slices.Concat(frames[:min(len(frames), maxPlaces)], others[:min(len(others), maxPlaces)])
 }
 
-func filesIn(line string) []place {
+func filesIn(line string, pattern *regexp.Regexp) []place {
 	var list []place
-	for _, m := range filePlace().FindAllStringSubmatch(line, maxPlaces) {
+	for _, m := range pattern.FindAllStringSubmatch(line, maxPlaces) {
 		number, _ := strconv.Atoi(m[2]) // 0 if there is none
 		list = append(list, place{segments: strings.Split(path.Clean(m[1]), "/"), line: number})
 	}
@@ -88,7 +98,7 @@ func modulesIn(line string) []place {
 }
 
 func framesIn(line string) []place {
-	list := slices.DeleteFunc(filesIn(line), func(p place) bool { return !isCode(p.name()) })
+	list := slices.DeleteFunc(filesIn(line, framePlace()), func(p place) bool { return !isCode(p.name()) })
 	if m := jvmFrame().FindStringSubmatch(line); m != nil {
 		number, _ := strconv.Atoi(m[3]) // 0 if it is too large
 		list = []place{{segments: append(strings.Split(m[1], "."), m[2]), line: number}}

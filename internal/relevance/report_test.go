@@ -65,7 +65,8 @@ func TestPlacesAreFoundInTheProject(t *testing.T) {
 	const code = "x\n"
 	p := newProject(t, "src/shop/cart.py", code, "src/shop/utils.py", code, "src/admin/cart.py", code, "src/shop/tax/__init__.py", code,
 		"core/src/main/java/org/shop/Cart.java", code, "web/lib/cart.js", code, "pkg/cart/cart.go", code,
-		"shop/src/basket.rs", code, "lib/shop/cart.rb", code, "Shop/Cart.cs", code, "app/Cart.php", code)
+		"shop/src/basket.rs", code, "lib/shop/cart.rb", code, "Shop/Cart.cs", code, "app/Cart.php", code,
+		"my app/order form.py", code, "my app/form.py", code, "web/größe.js", code, "web/(shop)/[id].tsx", code)
 	c, err := p.index.refresh(t.Context(), filesAt(t, p.dir, p.git), p.git)
 	if err != nil {
 		t.Fatal(err)
@@ -84,6 +85,14 @@ func TestPlacesAreFoundInTheProject(t *testing.T) {
 		`at Shop.Cart.Total() in D:\work\Shop\Cart.cs:line 7`:                         "frame Shop/Cart.cs:7",
 		`#0 /var/www/app/Cart.php(7): Cart->total()`:                                  "frame app/Cart.php:7",
 		`See https://example.test/ann/shop/blob/1f2e/src/shop/cart.py#L7-L9.`:         "src/shop/cart.py:7",
+
+		`File "C:\Ann Lee\my app\order form.py", line 7, in f`: "frame my app/order form.py:7",
+		`C:/Users/Ann Lee/pkg/cart/cart.go:7 +0x1d`:            "frame pkg/cart/cart.go:7",
+		`# ./lib/shop/cart.rb:7:in 'Cart#total'`:               "frame lib/shop/cart.rb:7",
+		`at size (/srv/web/größe.js:7:2)`:                      "frame web/größe.js:7",
+		`at Page (/srv/web/(shop)/[id].tsx:7:2)`:               "frame web/(shop)/[id].tsx:7",
+		`at GET /carts (web/lib/cart.js:7:2)`:                  "frame web/lib/cart.js:7",
+
 		`It is in cart.py.`:                                    "src/admin/cart.py:0 src/shop/cart.py:0",
 		`shop.cart.Cart.total is wrong`:                        "lib/shop/cart.rb:0 src/shop/cart.py:0",
 		`from shop.tax import rate`:                            "src/shop/tax/__init__.py:0",
