@@ -90,6 +90,7 @@ func (c *corpus) update(ctx context.Context, files Files, cache *Cache) error {
 		stale = cache.restore(files, stale, maxTerms)
 	}
 	readAll(ctx, files, stale, maxTerms)
+	markLibraries(files, docs)
 	same := c.byPath != nil && slices.EqualFunc(docs, c.docs, func(a, b *document) bool { return a.path == b.path && a.kind == b.kind })
 	c.docs, c.view = docs, view
 	if !same {

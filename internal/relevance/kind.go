@@ -102,6 +102,40 @@ func isFixture(name string) bool {
 	return inFolder(name, "testdata", "fixtures", "__fixtures__", "__mocks__") || !named && words.OneOf(extension(name), "py", "go")
 }
 
+// markLibraries makes source of a package such as shop/test, if no file in it is named as a test. The runners of Python
+// and Go would find nothing there. A document that changes is replaced, since the cache may be writing it.
+func markLibraries(files Files, docs []*document) {
+	members, hasTests := map[string][]int{}, map[string]bool{}
+	for i, d := range docs {
+		name := files.below(d.path)
+		for _, mark := range []string{"/test/", "/spec/"} {
+			above, below, found := strings.Cut(name, mark)
+			if !found {
+				continue
+			}
+			folder := above + mark
+			_, named := subject(name)
+			hasTests[folder] = hasTests[folder] || named && isCode(name)
+			if (d.kind == test || d.kind == source) && words.OneOf(extension(name), "py", "go") && !inFolder(above+"/"+below, testDirs...) {
+				members[folder] = append(members[folder], i)
+			}
+		}
+	}
+	for folder, list := range members {
+		want := source
+		if hasTests[folder] {
+			want = test
+		}
+		for _, i := range list {
+			if docs[i].kind != want {
+				changed := *docs[i]
+				changed.kind = want
+				docs[i] = &changed
+			}
+		}
+	}
+}
+
 // title is the name by which people know a file: for index.ts and its like, that of the folder.
 func title(name string) string {
 	base, _ := subject(name)
