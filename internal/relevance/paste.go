@@ -25,8 +25,8 @@ var (
 	colour = lazyRegexp(`\x1b\[[0-9;?]*[A-Za-z]|(?:\x{fffd}|␛|\^\[)\[[0-9;]*[mK]`)
 	// linePrefix is what mail and logs put before every line. Python's prompt has three marks, and is none.
 	linePrefix = lazyRegexp(`^(?:>>?(?: |$))*(?:` + serviceName + `(?: |$))?(?:` + timestamp + `(?: ` + processName + `)?(?: ` + logLevel + `)?(?: |$))?`)
-	// prefixedFrame is a frame that still has its indentation, after a prefix of any other form.
-	prefixedFrame = lazyRegexp(`^\S.*?((?:  |\t)(?:File ".+", line \d+|at \S.*\.\w+:(?:line )?\d+).*)`)
+	// prefixedFrame is a frame that still has its indentation, after any other text. That may be a sentence, so it is kept.
+	prefixedFrame = lazyRegexp(`^(\S.*?)((?:  |\t)(?:File ".+", line \d+|at \S.*\.\w+:(?:line )?\d+).*)`)
 	// escapedFrame is a frame within a string, as in a log of JSON.
 	escapedFrame = lazyRegexp(`\\n(?: +|\\t)(?:File \\"|at |from |/)`)
 
@@ -52,7 +52,7 @@ func cleanLine(line string) string {
 		return unescaped.Replace(line)
 	}
 	if strings.Contains(line, `File "`) || strings.Contains(line, "at ") {
-		return prefixedFrame().ReplaceAllString(line, "$1")
+		return prefixedFrame().ReplaceAllString(line, "$1\n$2")
 	}
 	return line
 }

@@ -34,13 +34,19 @@ func TestAPastedReportReadsAsTheCleanOne(t *testing.T) {
 		"syslog":          start + eachLine("Mar  1 10:00:01 host app[312]: ", pastedTrace, ""),
 		"Compose":         start + eachLine("web-1  | ", pastedTrace, ""),
 		"JSON":            start + strconv.Quote(pastedTrace),
-		"another prefix":  strings.Replace(clean, "    at", "npm ERR!     at", 1),
 	} {
 		_, got := parse(text)
 		if !reflect.DeepEqual(got.terms, want.terms) || !reflect.DeepEqual(got.title, want.title) || len(got.places) < 3 ||
 			!reflect.DeepEqual(got.places[0], want.places[0]) || !got.places[1].frame || !got.places[2].frame {
 			t.Errorf("from %s it reads as\n%s", name, cleanPaste(text))
 		}
+	}
+}
+
+func TestAFrameAfterOtherTextIsFollowedAndTheTextKept(t *testing.T) {
+	title, r := parse(`Totals drift   File "/v/shop/api.py", line 9, in handle` + "\nnpm ERR!     at total (/v/web/cart.js:7:12)")
+	if !reflect.DeepEqual(title, parseGoal("Totals drift")) || len(r.places) != 2 || !r.places[0].frame || !r.places[1].frame {
+		t.Errorf("%+v, %+v", title, r.places)
 	}
 }
 
