@@ -27,18 +27,28 @@ type indexCache struct {
 
 // Indexes returns those of a folder, which are empty at first.
 func (a *App) Indexes(folder string) *Indexes {
-	c := &a.indexes
+	found, dropped := a.indexes.use(folder)
+	if dropped != nil {
+		dropped.Search.Close() // endSigning no longer finds it
+	}
+	return found
+}
+
+// use puts a folder's indexes first. It also returns those that had to make room, or nil.
+func (c *indexCache) use(folder string) (found, dropped *Indexes) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var found *Indexes
 	if i := slices.IndexFunc(c.recent, func(one *Indexes) bool { return one.folder == folder }); i >= 0 {
 		found = c.recent[i]
 		c.recent = slices.Delete(c.recent, i, i+1)
 	} else {
 		found = &Indexes{folder: folder, Relevance: relevance.Index{Cache: &c.stored}}
 	}
-	c.recent = slices.Insert(c.recent[:min(len(c.recent), indexedFolders-1)], 0, found)
-	return found
+	if len(c.recent) == indexedFolders {
+		dropped, c.recent = c.recent[indexedFolders-1], c.recent[:indexedFolders-1]
+	}
+	c.recent = slices.Insert(c.recent, 0, found)
+	return found, dropped
 }
 
 // endSigning ends what searches have left to the background.
