@@ -40,7 +40,8 @@ func (s *sorter) sort(list []occurrence) {
 	s.spare = slices.Grow(s.spare[:0], len(list))
 	from, to := list, s.spare[:len(list)]
 	for pass := range places {
-		next, shift := &places[pass], 32+8*uint(pass)&31
+		next := &places[pass]
+		shift := 32 + (8*uint(pass))%32 // the remainder shows the compiler that the shift is under 64
 		var total uint32
 		for digit, n := range next {
 			next[digit] = total

@@ -103,8 +103,9 @@ func (r *run) signLater() {
 		later.opener = opener{root, top}
 		w := later.newWorker(ctx)
 		defer w.release()
-		// One core is left to the calls that follow.
-		later.count(w, runtime.GOMAXPROCS(0)-1)
+		// One core is left to the calls that follow, unless it is the only one.
+		workers := max(1, runtime.GOMAXPROCS(0)-1)
+		_ = later.count(w, workers) // a search that reads the same file reports the panic
 	})
 	if !started {
 		root.Close()
