@@ -202,6 +202,9 @@ func closeWorkspace(r *request, args closeArgs) (reply, error) {
 	notes, err := r.ws.Close(r.ctx, r.actor(), args.Force, func() {
 		r.app.Agents.StopIn(r.ws.ID)
 		r.app.EndSessions(r.ws.ID)
+		if r.ws.Source != "" {
+			r.app.DropIndexes(r.ws.Top)
+		}
 	})
 	if err != nil {
 		return reply{}, err

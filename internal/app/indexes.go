@@ -34,6 +34,18 @@ func (a *App) Indexes(folder string) *Indexes {
 	return found
 }
 
+// DropIndexes frees those of a folder that is about to be removed. Windows would not remove it while they read there.
+func (a *App) DropIndexes(folder string) {
+	c := &a.indexes
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.IndexFunc(c.recent, func(one *Indexes) bool { return one.folder == folder })
+	if i >= 0 {
+		c.recent[i].Search.Close()
+		c.recent = slices.Delete(c.recent, i, i+1)
+	}
+}
+
 // use puts a folder's indexes first. It also returns those that had to make room, or nil.
 func (c *indexCache) use(folder string) (found, dropped *Indexes) {
 	c.mu.Lock()

@@ -65,7 +65,7 @@ func TestPlacesAreFoundInTheProject(t *testing.T) {
 	const code = "x\n"
 	p := newProject(t, "src/shop/cart.py", code, "src/shop/utils.py", code, "src/admin/cart.py", code, "src/shop/tax/__init__.py", code,
 		"core/src/main/java/org/shop/Cart.java", code, "web/lib/cart.js", code, "pkg/cart/cart.go", code,
-		"shop/src/basket.rs", code, "lib/shop/cart.rb", code, "Shop/Cart.cs", code, "app/Cart.php", code,
+		"shop/src/basket.rs", code, "lib/shop/cart.rb", code, "Till/Cart.cs", code, "app/Cart.php", code,
 		"my app/order form.py", code, "my app/form.py", code, "web/größe.js", code, "web/(shop)/[id].tsx", code)
 	c, err := p.index.refresh(t.Context(), filesAt(t, p.dir, p.git), p.git)
 	if err != nil {
@@ -82,7 +82,7 @@ func TestPlacesAreFoundInTheProject(t *testing.T) {
 		`/go/pkg/mod/example.test/shop@v1.2.0/pkg/cart/cart.go:7 +0x1d`:               "frame pkg/cart/cart.go:7",
 		`thread 'main' panicked at /cargo/shop-1.0.0/src/basket.rs:7:5:`:              "frame shop/src/basket.rs:7",
 		"from /gems/shop-1.0/lib/shop/cart.rb:7:in `total'":                           "frame lib/shop/cart.rb:7",
-		`at Shop.Cart.Total() in D:\work\Shop\Cart.cs:line 7`:                         "frame Shop/Cart.cs:7",
+		`at Till.Cart.Total() in D:\work\Till\Cart.cs:line 7`:                         "frame Till/Cart.cs:7",
 		`#0 /var/www/app/Cart.php(7): Cart->total()`:                                  "frame app/Cart.php:7",
 		`See https://example.test/ann/shop/blob/1f2e/src/shop/cart.py#L7-L9.`:         "src/shop/cart.py:7",
 
