@@ -24,13 +24,14 @@ func (rm *remote) admit(transport string, handle func(*visit)) func(*visit) {
 		if !rm.identify(v, transport) {
 			return
 		}
-		leave, ok := rm.clientList.enter(v.who, transport)
+		shared, leave, ok := rm.clientList.enter(v.who, transport)
 		if !ok {
 			v.Header().Set("Retry-After", "1")
 			v.refuse(http.StatusTooManyRequests, fault.TooMany, fmt.Sprintf("this token has %d requests open; wait for one to end", maxOpen))
 			return
 		}
 		defer leave()
+		v.load = shared
 		handle(v)
 	}
 }

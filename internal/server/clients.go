@@ -33,10 +33,12 @@ type client struct {
 	Open      int          `json:"open"` // requests or sockets
 	Since     time.Time    `json:"since"`
 	LastSeen  time.Time    `json:"lastSeen"`
+
+	load *load
 }
 
 // enter counts a request until leave is called, unless its caller has too many open.
-func (r *clientList) enter(who oauth.Identity, transport string) (leave func(), ok bool) {
+func (r *clientList) enter(who oauth.Identity, transport string) (shared *load, leave func(), ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at := seat{who.Grant, transport}
@@ -46,15 +48,15 @@ func (r *clientList) enter(who oauth.Identity, transport string) (leave func(), 
 			r.clients = map[seat]*client{}
 		}
 		maps.DeleteFunc(r.clients, func(_ seat, c *client) bool { return c.gone() })
-		c = &client{Name: who.Client, Transport: transport, Since: time.Now()}
+		c = &client{Name: who.Client, Transport: transport, Since: time.Now(), load: &load{}}
 		r.clients[at] = c
 	}
 	if c.Open >= maxOpen {
-		return nil, false
+		return nil, nil, false
 	}
 	c.Open++
 	c.Scope, c.LastSeen = who.Scope, time.Now()
-	return func() {
+	return c.load, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		c.Open--

@@ -32,9 +32,9 @@ type lineConn struct {
 	cause  error // set before ended is closed
 }
 
-func newLineConn(out io.Writer, log *slog.Logger) *lineConn {
+func newLineConn(out io.Writer, shared *load, log *slog.Logger) *lineConn {
 	return &lineConn{
-		log: log, out: out, owed: newPendingReplies(), queue: newRequestQueue(),
+		log: log, out: out, owed: newPendingReplies(), queue: newRequestQueue(shared),
 		incoming: make(chan jsonrpc.Message), writing: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 }
@@ -67,6 +67,10 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 		default:
 		}
 		request, retry := c.queue.next()
+		if request != nil && c.overfillsBatch(request) {
+			_ = c.turnAway(request, batchesTooLarge) // A failed write ends the connection.
+			continue
+		}
 		if request != nil {
 			return request, nil
 		}
@@ -163,7 +167,7 @@ func (c *lineConn) receiveBatch(line []byte) error {
 		return c.writeLine(c.refuse(origin{}, problem))
 	}
 	// The batch waits for this loop too, lest a quick reply complete it early.
-	group := &batch{waiting: 1}
+	group := &batch{waiting: 1, hold: c.queue.hold}
 	var refusals [][]byte
 	for _, member := range members {
 		message, refusal := c.admit(member, group)
@@ -205,6 +209,9 @@ func (c *lineConn) deliver(message jsonrpc.Message) error {
 	case request.IsCall():
 		switch c.queue.add(request) {
 		case startNow:
+			if c.overfillsBatch(request) {
+				return c.turnAway(request, batchesTooLarge)
+			}
 		case queued:
 			return nil
 		case noRoom:
@@ -233,9 +240,15 @@ func cancelledID(notice *jsonrpc.Request) jsonrpc.ID {
 	return id
 }
 
+const batchesTooLarge = "the replies to your batches are too large to hold, so this request was not run; send it again outside a batch"
+
+// overfillsBatch reports that a request must not run. It cannot wait instead, since its batch is only sent once it has ended.
+func (c *lineConn) overfillsBatch(request *jsonrpc.Request) bool {
+	return c.queue.load.heldBytes.Load() >= maxHeldBytes && c.owed.inBatch(request.ID)
+}
+
 // turnAway answers a request that has been admitted with an error, instead of running it.
 func (c *lineConn) turnAway(request *jsonrpc.Request, reason string) error {
-	c.log.Warn("refused a message", "reason", reason)
 	return c.Write(context.Background(), &jsonrpc.Response{ID: request.ID, Error: invalidRequest(reason)})
 }
 

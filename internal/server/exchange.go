@@ -39,7 +39,7 @@ type exchange struct {
 // exchange connects a visit to the SDK. With a session it starts as if after initialize.
 func (rm *remote) exchange(v *visit, known *session, mayStream bool) (*exchange, error) {
 	x := &exchange{rm: rm, visit: v, mayStream: mayStream}
-	x.lineConn = newLineConn(writerFunc(x.keep), rm.log)
+	x.lineConn = newLineConn(writerFunc(x.keep), v.load, rm.log)
 	x.life, x.stop = rm.lifeOf(v, false)
 	from := rm.peerOf(v)
 	from.called, from.elicit = v.called, x.elicit
@@ -69,6 +69,7 @@ func (x *exchange) keep(reply []byte) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.reply = reply
+	x.queue.hold(len(reply))
 	return nil
 }
 

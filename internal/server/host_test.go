@@ -70,6 +70,8 @@ func (c *catalogue) Call(ctx context.Context, call tools.Call) tools.Result {
 	switch call.Name {
 	case "echo":
 		return tools.Result{Text: string(call.Arguments)}
+	case "megabyte":
+		return tools.Result{Text: strings.Repeat("x", 1<<20)}
 	case "caller":
 		return tools.Result{Text: fmt.Sprintf("scope=%s cards=%t", call.Caller.Scope, call.Caller.Cards), Meta: map[string]any{"card": 1}}
 	case "ask":

@@ -22,7 +22,11 @@ const (
 	maxWaiting      = 10_000
 	maxWaitingBytes = 16 << 20
 
-	slowAfter = 100 * time.Millisecond // with no start, after which the recent requests count as slow
+	maxRecentOfCaller = 2 * maxRecent // past which each of its connections starts one at a time
+	maxHeldBytes      = 64 << 20      // of a caller's replies, past which no member of a batch starts
+
+	slowAfter        = 100 * time.Millisecond // with no start, after which the recent requests count as slow
+	slowInCrowdAfter = time.Second            // the same, past maxRecentOfCaller
 )
 
 // These hold on a network.

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"bytes"
-	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -43,6 +41,12 @@ func (l *pendingReplies) open(id jsonrpc.ID, group *batch) bool {
 		l.clear = make(chan struct{})
 	}
 	return true
+}
+
+func (l *pendingReplies) inBatch(id jsonrpc.ID) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.entries[id].batch != nil
 }
 
 // sent records that a settled request needs no more writing.
@@ -89,8 +93,10 @@ func (l *pendingReplies) settle(id jsonrpc.ID, reply []byte) []byte {
 
 // batch gathers the replies that leave together in one array.
 type batch struct {
+	hold    func(size int) // is told of the bytes that come and go
 	mu      sync.Mutex
 	waiting int
+	bytes   int
 	replies [][]byte
 }
 
@@ -105,10 +111,24 @@ func (b *batch) expect() {
 func (b *batch) add(replies ...[]byte) []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.replies = append(b.replies, slices.DeleteFunc(replies, func(reply []byte) bool { return reply == nil })...)
+	for _, reply := range replies {
+		if reply != nil {
+			b.replies = append(b.replies, reply)
+			b.bytes += len(reply)
+			b.hold(len(reply))
+		}
+	}
 	b.waiting--
 	if b.waiting > 0 || len(b.replies) == 0 {
 		return nil
 	}
-	return slices.Concat([]byte("["), bytes.Join(b.replies, []byte(",")), []byte("]"))
+	b.hold(-b.bytes)
+	array := make([]byte, 0, b.bytes+len(b.replies)+len("]\n"))
+	separator := byte('[')
+	for _, reply := range b.replies {
+		array = append(append(array, separator), reply...)
+		separator = ','
+	}
+	b.replies = nil
+	return append(array, ']')
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,6 +20,7 @@ const methodPing = "ping"
 type requestQueue struct {
 	// startable is signalled when a waiting request may be able to start.
 	startable chan struct{}
+	load      *load
 
 	mu     sync.Mutex
 	change sync.Cond // of anything that add waits for
@@ -35,6 +37,14 @@ type requestQueue struct {
 	lastStart    time.Time
 
 	writes, writeBytes int // messages that the client has yet to take
+	heldBytes          int // its part of load.heldBytes
+}
+
+// load is what the connections of one caller have in flight together, so that more connections get no more room.
+type load struct {
+	recent atomic.Int64
+	// heldBytes counts the replies that wait for the rest of their batch, or for an HTTP client to take them.
+	heldBytes atomic.Int64
 }
 
 type runningRequest struct{ round, bytes int }
@@ -48,8 +58,8 @@ const (
 	noRoom
 )
 
-func newRequestQueue() *requestQueue {
-	q := &requestQueue{startable: make(chan struct{}, 1), running: map[jsonrpc.ID]runningRequest{}}
+func newRequestQueue(shared *load) *requestQueue {
+	q := &requestQueue{load: shared, startable: make(chan struct{}, 1), running: map[jsonrpc.ID]runningRequest{}}
 	q.change.L = &q.mu
 	return q
 }
@@ -98,11 +108,15 @@ func (q *requestQueue) next() (request *jsonrpc.Request, retry <-chan time.Time)
 		if q.writes > 0 {
 			return nil, nil
 		}
-		if left := slowAfter - time.Since(q.lastStart); left > 0 {
-			return nil, time.After(left)
+		wait := slowAfter
+		if q.recent < maxRecent {
+			// The caller's other connections are busy, which is reason enough for these to take longer.
+			wait = slowInCrowdAfter
 		}
-		q.round++
-		q.recent = 0
+		if left := wait - time.Since(q.lastStart); left > 0 {
+			return nil, time.After(min(left, slowAfter))
+		}
+		q.endRound()
 	}
 	request = (*list)[0]
 	(*list)[0] = nil
@@ -139,7 +153,7 @@ func (q *requestQueue) finish(id jsonrpc.ID) {
 	delete(q.running, id)
 	q.runningBytes -= request.bytes
 	if request.round == q.round {
-		q.recent--
+		q.addRecent(-1)
 	}
 	q.changed()
 }
@@ -166,10 +180,22 @@ func (q *requestQueue) backlog() (dequeued int, untaken bool) {
 	return q.dequeued, q.writes > 0
 }
 
-// close stops add from blocking.
+// hold counts bytes of replies that cannot be sent yet, or with a negative size stops counting them.
+func (q *requestQueue) hold(size int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.closed {
+		q.heldBytes += size
+		q.load.heldBytes.Add(int64(size))
+	}
+}
+
+// close stops add from blocking, and takes the connection out of its caller's load.
 func (q *requestQueue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.endRound()
+	q.load.heldBytes.Add(-int64(q.heldBytes))
 	q.closed = true
 	q.change.Broadcast()
 }
@@ -187,13 +213,29 @@ func (q *requestQueue) saturated() bool {
 }
 
 func (q *requestQueue) hasSlot() bool {
+	if q.recent > 0 && q.load.recent.Load() >= maxRecentOfCaller {
+		return false
+	}
 	return q.recent+q.writes < maxRecent && q.writeBytes < maxUntakenBytes
+}
+
+func (q *requestQueue) addRecent(count int) {
+	q.recent += count
+	if !q.closed {
+		q.load.recent.Add(int64(count))
+	}
+}
+
+// endRound stops counting the running requests as recent.
+func (q *requestQueue) endRound() {
+	q.round++
+	q.addRecent(-q.recent)
 }
 
 func (q *requestQueue) start(request *jsonrpc.Request) {
 	q.running[request.ID] = runningRequest{round: q.round, bytes: sizeOf(request)}
 	q.runningBytes += sizeOf(request)
-	q.recent++
+	q.addRecent(1)
 	q.lastStart = time.Now()
 }
 

@@ -9,6 +9,10 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/agentic/agentic/internal/config"
 )
 
 // flood sends lines with ids from 1000 in the background, and counts those that the server has read.
@@ -152,4 +156,62 @@ func TestAWaitingCallIsCancelledWithoutRunning(t *testing.T) {
 		h.wantResults(101)
 		h.wantHistory("echo")
 	})
+}
+
+func TestBatchesHoldOnlySoMuch(t *testing.T) {
+	withHost(t, false, func(h *host) {
+		h.initialize("2025-03-26", "{}")
+		members := []string{call(1, "wait")}
+		for id := range 2 * maxHeldBytes >> 20 {
+			members = append(members, call(1000+id, "megabyte"))
+		}
+		h.ask("[" + strings.Join(members, ",") + "]")
+		h.stillServes()
+		h.release <- struct{}{}
+		got, ran := h.out.take(), strings.Count(h.history(), "megabyte")
+		if ran > maxHeldBytes>>20+maxRecent || ran+strings.Count(got, "was not run") != len(members)-1 {
+			h.t.Errorf("%d calls ran, and %d were refused", ran, strings.Count(got, "was not run"))
+		}
+		h.ask("["+call(1, "echo")+"]", `"result"`)
+	})
+}
+
+func TestConnectionsShareTheirCallersRoom(t *testing.T) {
+	shared := &load{}
+	var queues []*requestQueue
+	started := 0
+	for range maxOpen {
+		q := newRequestQueue(shared)
+		queues = append(queues, q)
+		for i := range maxRecent {
+			id, _ := jsonrpc.MakeID(float64(i))
+			if q.add(&jsonrpc.Request{ID: id}) == startNow {
+				started++
+			} else if i == 0 {
+				t.Fatal("a connection with nothing running had to wait for others")
+			}
+		}
+		q.hold(1)
+	}
+	if started > maxRecentOfCaller+maxOpen {
+		t.Errorf("%d requests started", started)
+	}
+	for _, q := range queues {
+		q.close()
+	}
+	if shared.recent.Load() != 0 || shared.heldBytes.Load() != 0 {
+		t.Errorf("closed connections still count: %d requests, %d bytes", shared.recent.Load(), shared.heldBytes.Load())
+	}
+}
+
+func TestEveryCallOfAFloodedSocketIsAnswered(t *testing.T) {
+	const calls = 3 * maxRunning
+	l := newSite(t, config.Config{}).dial("agentic")
+	padding := `"arguments":{"a":"` + strings.Repeat("x", 8<<10) + `"}`
+	for id := range calls {
+		l.ask(call(1+id, "echo", padding))
+	}
+	for range calls {
+		l.ask("", `"result"`)
+	}
 }

@@ -25,7 +25,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	}
 	life, cancelCalls := context.WithCancel(ctx)
 	defer cancelCalls()
-	conn := newLineConn(out, s.log)
+	conn := newLineConn(out, &load{}, s.log)
 	session, err := s.bind(life, peer{roots: roots, large: &conn.large}).Connect(ctx, conn, nil)
 	if err != nil {
 		return err

@@ -27,6 +27,7 @@ type visit struct {
 	status int
 	token  string // "" for an anonymous guest
 	who    oauth.Identity
+	load   *load // of that caller on this transport
 
 	mu             sync.Mutex
 	rpc, tool      string

@@ -54,7 +54,7 @@ func (rm *remote) socket(v *visit) {
 			s.send(data)
 		}
 		return nil
-	}), rm.log)
+	}), v.load, rm.log)
 	defer s.end(nil)
 
 	var session *mcp.ServerSession
