@@ -104,8 +104,10 @@ func (c *lineConn) Write(ctx context.Context, message jsonrpc.Message) error {
 // reply ends a request, with no reply if data is nil.
 func (c *lineConn) reply(id jsonrpc.ID, data []byte) error {
 	defer c.owed.sent()
+	// The reply counts as a write before its request stops counting, so that no other starts in between.
+	c.queue.addWrites(1, 0)
 	c.queue.finish(id)
-	return c.writeLine(c.owed.settle(id, data))
+	return c.writeCounted(c.owed.settle(id, data))
 }
 
 // DropResponse is how the SDK says that the host cancelled a request, and so
@@ -113,11 +115,17 @@ func (c *lineConn) reply(id jsonrpc.ID, data []byte) error {
 func (c *lineConn) DropResponse(id jsonrpc.ID) { c.owed.waive(id) }
 
 func (c *lineConn) writeLine(data []byte) error {
+	c.queue.addWrites(1, 0)
+	return c.writeCounted(data)
+}
+
+// writeCounted ends a write that the queue has been told of. It writes nothing for nil.
+func (c *lineConn) writeCounted(data []byte) error {
+	c.queue.addWrites(0, len(data))
+	defer c.queue.addWrites(-1, -len(data))
 	if data == nil {
 		return nil
 	}
-	c.queue.beginWrite(len(data))
-	defer c.queue.endWrite(len(data))
 	c.writing <- struct{}{}
 	defer func() { <-c.writing }()
 	_, err := c.out.Write(append(data, '\n'))

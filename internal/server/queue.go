@@ -158,19 +158,15 @@ func (q *requestQueue) finish(id jsonrpc.ID) {
 	q.changed()
 }
 
-func (q *requestQueue) beginWrite(size int) {
+// addWrites counts messages, and their bytes, that the client has yet to take. Negative numbers say that it has.
+func (q *requestQueue) addWrites(count, size int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.writes++
+	q.writes += count
 	q.writeBytes += size
-}
-
-func (q *requestQueue) endWrite(size int) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.writes--
-	q.writeBytes -= size
-	q.changed()
+	if count < 0 {
+		q.changed()
+	}
 }
 
 // backlog says how many requests have left the queue, and whether the client has a message to take.

@@ -60,8 +60,6 @@ func (h *host) wantResults(count int) {
 
 func TestAHostThatDoesNotReadIsHeldBack(t *testing.T) {
 	padding := `"arguments":{"a":"` + strings.Repeat("x", 256<<10) + `"}`
-	// A request can start between another's end and the start of its write.
-	const slack = 2 * maxRecent
 	for _, c := range []struct {
 		name       string
 		sent, held int
@@ -76,7 +74,7 @@ func TestAHostThatDoesNotReadIsHeldBack(t *testing.T) {
 				h.start()
 				resume := h.stopReading()
 				read := h.flood(c.sent, c.line)
-				if ran := strings.Count(h.history(), "echo"); ran > slack || int(read.Load()) > c.held+slack {
+				if ran := strings.Count(h.history(), "echo"); ran > maxRecent || int(read.Load()) > c.held+maxRecent+2 {
 					h.t.Errorf("%d calls ran, and %d were read", ran, read.Load())
 				}
 				resume()
