@@ -2,9 +2,11 @@ package checkpoints
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // readCache returns the content of one of the store's files that may be deleted, if it is whole.
@@ -34,4 +36,19 @@ func (t *txn) removeCache(name string) error {
 		return err
 	}
 	return nil
+}
+
+// expireCaches removes the files in one of the store's folders that have not been written for a time.
+func (p *project) expireCaches(folder string, life time.Duration) error {
+	dir := filepath.Join(p.store.Dir(), folder)
+	files, err := os.ReadDir(dir)
+	if isGone(err) {
+		return nil
+	}
+	for _, file := range files {
+		if info, statErr := file.Info(); statErr == nil && time.Since(info.ModTime()) > life {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, file.Name())))
+		}
+	}
+	return err
 }

@@ -19,27 +19,37 @@ type Collected struct {
 	Before, After int64
 }
 
+// effort is how much a collection does.
+type effort int
+
+const (
+	whenWorthwhile effort = iota
+	whenIdle              // frees what nothing needs, but expires by age alone, as the project may have a budget of its own
+	fully
+)
+
 // Collect expires old automatic checkpoints in every project, and frees all that nothing needs.
 func (e *Engine) Collect(ctx context.Context) ([]Collected, error) {
 	e.db.Release()
 	defer e.db.Reserve()
-	return e.collectAll(ctx, true)
+	return e.collectAll(ctx, fully)
 }
 
 // Tidy does for every project what a server does unasked for those that it uses. It packs only where that is worthwhile.
 func (e *Engine) Tidy(ctx context.Context) error {
-	_, err := e.collectAll(ctx, false)
-	return err
+	idleErr := e.tidyIdle(ctx)
+	_, err := e.collectAll(ctx, whenWorthwhile)
+	return errors.Join(idleErr, err)
 }
 
-func (e *Engine) collectAll(ctx context.Context, thorough bool) ([]Collected, error) {
+func (e *Engine) collectAll(ctx context.Context, how effort) ([]Collected, error) {
 	sources, err := e.db.Projects()
 	if err != nil {
 		return nil, err
 	}
 	var all []Collected
 	for _, source := range sources {
-		one, collectErr := e.collect(ctx, e.project(source), thorough)
+		one, collectErr := e.collect(ctx, e.project(source), how)
 		err = errors.Join(err, collectErr)
 		if collectErr == nil {
 			all = append(all, one)
@@ -49,7 +59,7 @@ func (e *Engine) collectAll(ctx context.Context, thorough bool) ([]Collected, er
 }
 
 // collect takes the project's lock in short turns, so that a writer never waits for all of it.
-func (e *Engine) collect(ctx context.Context, p *project, thorough bool) (result Collected, err error) {
+func (e *Engine) collect(ctx context.Context, p *project, how effort) (result Collected, err error) {
 	p.collecting.Lock()
 	defer p.collecting.Unlock()
 	result = Collected{Project: p.source, Store: p.store.Dir()}
@@ -62,21 +72,24 @@ func (e *Engine) collect(ctx context.Context, p *project, thorough bool) (result
 		if result.Before, err = p.store.Size(); err != nil {
 			return err
 		}
+		if removed, err := e.removeIfGone(p); removed || err != nil {
+			return err
+		}
 		loose, packs, err := p.store.Clutter()
-		worthwhile = thorough || result.Expired > 0 || loose >= manyLoose || packs >= manyPacks || result.Before > e.budget
+		worthwhile = how != whenWorthwhile || result.Expired > 0 || loose >= manyLoose || packs >= manyPacks || result.Before > e.budget
 		return err
 	})
 	if err != nil || !worthwhile {
 		return result, err
 	}
-	if result.Before > e.budget {
+	if result.Before > e.budget && how != whenIdle {
 		trimmed, err := e.trim(ctx, p)
 		if err != nil {
 			return result, err
 		}
 		result.Expired += trimmed
 	}
-	m := newMarker(e, p, thorough)
+	m := newMarker(e, p, how == fully)
 	for done := false; !done && err == nil; {
 		err = p.turn(ctx, func() (err error) {
 			done, err = m.collectTurn(ctx)
@@ -87,10 +100,15 @@ func (e *Engine) collect(ctx context.Context, p *project, thorough bool) (result
 		return result, err
 	}
 	err = p.turn(ctx, func() error {
-		if thorough {
-			if err := os.RemoveAll(filepath.Join(p.store.Dir(), statCacheDir)); err != nil {
-				return err
-			}
+		switch how {
+		case whenWorthwhile:
+		case whenIdle:
+			err = p.store.Touch()
+		case fully:
+			err = os.RemoveAll(filepath.Join(p.store.Dir(), statCacheDir))
+		}
+		if err != nil {
+			return err
 		}
 		result.After, err = p.store.Size()
 		return err
@@ -100,14 +118,20 @@ func (e *Engine) collect(ctx context.Context, p *project, thorough bool) (result
 
 // expire forgets what is too old, and removes what a killed writer left.
 func (e *Engine) expire(p *project) (checkpoints int, err error) {
-	if err := errors.Join(p.store.Sweep(), p.expireInodes(), e.mend(p, true)); err != nil {
+	if err := errors.Join(p.store.Sweep(), p.expireCaches(inodesDir, inodesLife), p.expireCaches(statCacheDir, keepFor), e.mend(p, true)); err != nil {
 		return 0, err
 	}
-	if checkpoints, err = e.db.ExpireCheckpoints(p.source, time.Now().Add(-keepFor)); err != nil {
+	stepsFrom := time.Now().Add(-keepFor)
+	unfinished, err := e.expireUnfinished(p, stepsFrom)
+	if err != nil {
+		return 0, err
+	}
+	if checkpoints, err = e.db.ExpireCheckpoints(p.source, stepsFrom); err != nil {
 		return 0, err
 	}
 	logFrom := time.Now().Add(-keepCallsFor)
-	return checkpoints, errors.Join(e.db.ExpireCalls(logFrom, keepCalls), e.db.ExpireChats(logFrom), e.db.ExpireMessages(logFrom))
+	err = errors.Join(e.db.ExpireGlances(stepsFrom), e.db.ExpireCalls(logFrom), e.db.ExpireChats(logFrom), e.db.ExpireMessages(logFrom))
+	return checkpoints + unfinished, err
 }
 
 // trim forgets the oldest automatic checkpoints, until the rest leave a tenth of the budget free. The newest step always stays.

@@ -35,6 +35,7 @@ type Engine struct {
 	stop       context.CancelFunc
 	background sync.WaitGroup
 	storing    sync.Mutex // held while a large file is stored in the background
+	tidying    sync.Mutex // held while idle projects are tidied
 
 	projects shared[project]
 	folders  shared[Folder]

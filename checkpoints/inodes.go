@@ -2,8 +2,6 @@ package checkpoints
 
 import (
 	"encoding/binary"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -58,18 +56,4 @@ func (t *txn) storedInodes(open state.Checkpoint) func() map[uint64]bool {
 		}
 		return inodes
 	})
-}
-
-func (p *project) expireInodes() error {
-	dir := filepath.Join(p.store.Dir(), inodesDir)
-	notes, err := os.ReadDir(dir)
-	if isGone(err) {
-		return nil
-	}
-	for _, note := range notes {
-		if info, statErr := note.Info(); statErr == nil && time.Since(info.ModTime()) > inodesLife {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, note.Name())))
-		}
-	}
-	return err
 }

@@ -9,7 +9,6 @@ const (
 	keepFor = 14 * 24 * time.Hour
 	// The log of calls is small beside them, and stays longer.
 	keepCallsFor = 90 * 24 * time.Hour
-	keepCalls    = 100_000
 
 	// Upkeep is considered after upkeepEvery steps, at the next pause of upkeepPause,
 	// or without a pause after upkeepOverdue.
@@ -57,8 +56,11 @@ func (t *txn) scheduleUpkeep(steps int) {
 	}
 	p.upkeep.timer = time.AfterFunc(pause, func() {
 		e.spawn(func() {
-			if _, err := e.collect(e.life, p, false); err != nil && e.life.Err() == nil {
+			if _, err := e.collect(e.life, p, whenWorthwhile); err != nil && e.life.Err() == nil {
 				e.log.Warn("cannot tidy the checkpoint store", "store", p.store.Dir(), "error", err)
+			}
+			if err := e.tidyIdle(e.life); err != nil && e.life.Err() == nil {
+				e.log.Warn("cannot tidy the stores of idle projects", "error", err)
 			}
 		})
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -79,6 +81,52 @@ func TestUpkeepRunsUnasked(t *testing.T) {
 	}
 	f.undo(UndoOptions{})
 	f.holds("a=1")
+}
+
+// idle makes the project look as if nothing had been stored in it for long, and lets another server tidy.
+func (f *fixture) idle() {
+	f.must(os.Chtimes(filepath.Join(f.folder().project.store.Dir(), "incoming"), time.Time{}, time.Now().Add(-2*keepFor)))
+	f.must(f.rival().engine.tidyIdle(f.Context()))
+}
+
+func TestAProjectThatIsNeverOpenedAgainIsTidied(t *testing.T) {
+	f := setUp(t, "printf start > a")
+	_, err := f.engine.Follow(t.Context(), f.project, true)
+	f.must(err)
+	f.age(f.write("a", "old").Checkpoint, 2*keepFor)
+	f.must(f.db.RemoveWorkspace(f.actor.Workspace))
+	f.must(f.engine.tidyIdle(t.Context()))
+	f.equal(f.stores("start"), "true")
+
+	f.idle()
+	f.equal([]bool{f.stores("start"), f.stores("old"), f.folder().project.isIdle()}, "[false false false]")
+	f.fsck()
+
+	f.must(os.RemoveAll(f.dir))
+	f.idle()
+	_, err = os.Stat(f.folder().project.store.Dir())
+	f.equal(isGone(err), "true")
+	f.equal(fmt.Sprint(f.db.Projects()), "[] <nil>")
+}
+
+func TestANamedCheckpointKeepsTheStoreOfAFolderThatIsGone(t *testing.T) {
+	f := setUp(t, "printf named > a")
+	named := f.save()
+	f.must(errors.Join(f.db.RemoveWorkspace(f.actor.Workspace), os.RemoveAll(f.dir)))
+	f.idle()
+	f.must(os.Mkdir(f.dir, 0o755))
+	f.restore(named)
+	f.holds("a=named")
+}
+
+func TestACommandThatNobodyCameBackForExpires(t *testing.T) {
+	f := setUp(t, "printf before > a")
+	f.begin()
+	records, err := f.db.Unfinished(f.dir)
+	f.must(err)
+	f.age(records[0].ID, 2*keepFor)
+	f.equal(f.collect()[0].Expired, "0")
+	f.equal(f.rival().collect()[0].Expired, "1")
 }
 
 func TestCollectBesideWriters(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,7 +35,6 @@ const (
 const (
 	// checkoutLife is how long a checkout's id lasts unused. A worktree lasts until it is closed.
 	checkoutLife = 30 * 24 * time.Hour
-	outputLife   = 7 * 24 * time.Hour
 	// keptWorkspaces is how many stay in memory. Any other is made again from its record.
 	keptWorkspaces = 256
 )
@@ -178,27 +176,20 @@ func (r *Registry) Collect(ctx context.Context) ([]checkpoints.Collected, error)
 }
 
 // Tidy is the part of Collect that a server does unasked, for projects that only hooks use.
-func (r *Registry) Tidy(ctx context.Context) error { return r.engine.Tidy(ctx) }
+func (r *Registry) Tidy(ctx context.Context) error {
+	return errors.Join(r.expire(), r.engine.Tidy(ctx))
+}
 
 func expired(record state.Workspace) bool {
 	return record.Mode == Checkout && time.Since(record.Used) > checkoutLife
 }
 
-// expire forgets unused checkouts, and removes old command output.
+// expire forgets unused checkouts, and removes old files of the state directory.
 func (r *Registry) expire() error {
 	if err := r.db.ExpireWorkspaces(Checkout, time.Now().Add(-checkoutLife)); err != nil {
 		return err
 	}
-	dirs, err := os.ReadDir(r.outputRoot())
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, dir := range dirs {
-		if info, statErr := dir.Info(); statErr == nil && time.Since(info.ModTime()) > outputLife {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(r.outputRoot(), dir.Name())))
-		}
-	}
-	return err
+	return r.removeLeftovers()
 }
 
 func (r *Registry) outputRoot() string { return filepath.Join(r.stateDir, "output") }

@@ -19,6 +19,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/gofrs/flock"
@@ -143,6 +144,35 @@ func (s *Store) Unlock() error {
 	err := s.file.Unlock()
 	<-s.turn
 	return err
+}
+
+// LastWritten returns when a file was last added to the store, or Touch called. It needs no lock.
+func (s *Store) LastWritten() (time.Time, error) {
+	info, err := os.Stat(s.path(tempDir))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
+}
+
+// Touch counts as a write.
+func (s *Store) Touch() error { return os.Chtimes(s.path(tempDir), time.Time{}, time.Now()) }
+
+// Remove deletes the store. Its lock's file stays, since another process may be waiting for it.
+func (s *Store) Remove() error {
+	for _, p := range s.packs {
+		p.release()
+	}
+	s.packs, s.scanned = nil, false
+	clear(s.synced)
+	clear(s.bundled)
+	// The refs go before their objects, and HEAD before the folders that Lock would otherwise not make again.
+	for _, part := range []string{"HEAD", "refs", "."} {
+		if err := os.RemoveAll(s.path(part)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Store) path(parts ...string) string {

@@ -2,6 +2,13 @@ package state
 
 import "time"
 
+// logBound keeps the newest 100,000 calls, even where only reads are made and so no upkeep runs.
+const logBound = `
+CREATE TRIGGER log_is_bounded AFTER INSERT ON log WHEN NEW.seq % 100 = 0 BEGIN
+	DELETE FROM log WHERE seq <= NEW.seq - 100000;
+END;
+`
+
 // Call is one line of the log of what agents did.
 type Call struct {
 	Folder     string
@@ -37,7 +44,7 @@ func (db *DB) Calls(folder, workspace string, limit int) ([]Call, error) {
 	return all(db, (*Call).fields, selectCalls+`WHERE +folder = ?1 AND ?2 IN ('', workspace) ORDER BY seq DESC LIMIT ?3`, folder, workspace, limit)
 }
 
-// ExpireCalls forgets calls made before cutoff, and all but the newest keep.
-func (db *DB) ExpireCalls(cutoff time.Time, keep int) error {
-	return db.exec(`DELETE FROM log WHERE at < ? OR seq <= (SELECT max(seq) FROM log) - ?`, cutoff.UnixNano(), keep)
+// ExpireCalls forgets calls made before cutoff.
+func (db *DB) ExpireCalls(cutoff time.Time) error {
+	return db.exec(`DELETE FROM log WHERE at < ?`, cutoff.UnixNano())
 }

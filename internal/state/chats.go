@@ -90,10 +90,12 @@ func (db *DB) ChatTurn(workspace, folder string, since, lately time.Time) (strin
 	return turns[0], err
 }
 
-// ExpireChats forgets the chats that were last seen before cutoff.
+// ExpireChats forgets the chats that were last seen before cutoff, and the turns that nothing names any more.
 func (db *DB) ExpireChats(cutoff time.Time) error {
 	if err := db.exec(`DELETE FROM chats WHERE seen < ?`, cutoff.UnixNano()); err != nil {
 		return err
 	}
-	return db.exec(`DELETE FROM chat_turns WHERE chat NOT IN (SELECT id FROM chats)`)
+	return db.exec(`DELETE FROM chat_turns WHERE chat NOT IN (SELECT id FROM chats) OR turn NOT IN (SELECT turn FROM chats)
+		AND NOT EXISTS (SELECT 1 FROM history WHERE history.turn = chat_turns.turn AND history.turn != '')
+		AND NOT EXISTS (SELECT 1 FROM log WHERE log.turn = chat_turns.turn AND tool = 'prompt')`)
 }

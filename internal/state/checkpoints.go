@@ -146,6 +146,11 @@ func (db *DB) Unfinished(folder string) ([]Checkpoint, error) {
 	return all(db, (*Checkpoint).fields, selectCheckpoints+`WHERE folder = ? AND ended = 0`, folder)
 }
 
+// RunningSince returns a project's Running records that were made before cutoff.
+func (db *DB) RunningSince(project string, cutoff time.Time) ([]Checkpoint, error) {
+	return all(db, (*Checkpoint).fields, selectCheckpoints+`WHERE project = ? AND status = 'running' AND created < ?`, project, cutoff.UnixNano())
+}
+
 // ExpireCheckpoints forgets a project's finished automatic checkpoints that ended before cutoff.
 func (db *DB) ExpireCheckpoints(project string, cutoff time.Time) (removed int, err error) {
 	err = db.exec(`UPDATE history AS saved SET doubt = ?3 WHERE project = ?1 AND status = 'named' AND doubt = '' AND EXISTS (
@@ -173,9 +178,15 @@ func (db *DB) MarkedSnapshots(project string) ([]string, error) {
 		UNION SELECT new_base FROM transfers JOIN workspaces ON id = workspace WHERE project = ?1`, project)
 }
 
-// Projects returns every project that has a record or a workspace.
+// Projects returns those that have a record, or had one and so may have a store.
 func (db *DB) Projects() ([]string, error) {
-	return all(db, single[string], `SELECT project FROM history UNION SELECT project FROM workspaces`)
+	return all(db, single[string], `SELECT project FROM history UNION SELECT project FROM workspaces UNION SELECT project FROM identities`)
+}
+
+// HasRecords reports whether a project has a checkpoint or a workspace.
+func (db *DB) HasRecords(project string) (bool, error) {
+	found, err := all(db, single[int], `SELECT 1 FROM history WHERE project = ?1 UNION ALL SELECT 1 FROM workspaces WHERE project = ?1 LIMIT 1`, project)
+	return len(found) > 0, err
 }
 
 // Folders returns a record, without an id, for each folder that has checkpoints or a chat.

@@ -188,10 +188,26 @@ func TestCallsExpire(t *testing.T) {
 	for i := range int64(6) {
 		must(t, db.LogCall(Call{Workspace: fmt.Sprint(i % 2), At: at(i)}))
 	}
-	must(t, db.ExpireCalls(at(1), 100))
+	must(t, db.ExpireCalls(at(1)))
 	equal(t, len(get(db.Calls("", "", 100))), 5)
-	must(t, db.ExpireCalls(at(0), 3))
-	equal(t, get(db.Calls("", "1", 100)), []Call{{Workspace: "1", At: at(5)}, {Workspace: "1", At: at(3)}})
+	must(t, db.exec(`INSERT INTO log (seq, folder, workspace, at, tool, summary, outcome, checkpoint, changed) VALUES (100099, '', '', 0, '', '', '', '', '')`))
+	equal(t, len(get(db.Calls("", "", 100))), 6)
+	must(t, db.LogCall(Call{Workspace: "1", At: at(6)}))
+	equal(t, get(db.Calls("", "1", 100)), []Call{{Workspace: "1", At: at(6)}})
+}
+
+func TestALongChatKeepsOnlyTheTurnsThatAreNamed(t *testing.T) {
+	db := openAt(t, t.TempDir())
+	turns := []string{"forgotten", "logged", "stepped", "current"}
+	for _, turn := range turns {
+		get(db.UpdateChat("chat", func(c *Chat) { c.Turn, c.Seen = turn, at(2) }))
+	}
+	must(t, errors.Join(db.LogCall(Call{Tool: "prompt", Turn: "logged"}), db.PutCheckpoint(Checkpoint{ID: "a", Turn: "stepped"}), db.ExpireChats(at(1))))
+	var chats []string
+	for _, turn := range turns {
+		chats = append(chats, get(db.ChatOfTurn(turn)))
+	}
+	equal(t, chats, []string{"", "chat", "chat", "chat"})
 }
 
 // These queries are on the path of every step, which must not slow down as records gather.

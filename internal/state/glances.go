@@ -31,6 +31,11 @@ func (db *DB) RemoveGlances(folder string) error {
 	return db.exec(`DELETE FROM glances WHERE folder = ?`, folder)
 }
 
+// ExpireGlances removes the rows from before cutoff of folders that have no record left.
+func (db *DB) ExpireGlances(cutoff time.Time) error {
+	return db.exec(`DELETE FROM glances WHERE since < ? AND NOT EXISTS (SELECT 1 FROM history WHERE history.folder = glances.folder)`, cutoff.UnixNano())
+}
+
 // SetSnapshot gives a record another snapshot.
 func (db *DB) SetSnapshot(id, snapshot string) error {
 	return db.exec(`UPDATE history SET snapshot = ? WHERE id = ?`, snapshot, id)

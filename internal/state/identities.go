@@ -22,6 +22,11 @@ func (db *DB) PutIdentity(i Identity) error {
 	return db.exec(`INSERT OR REPLACE INTO identities VALUES (?, ?, ?)`, i.Project, i.Folder, i.Origin)
 }
 
+// RemoveIdentity forgets a project's identity.
+func (db *DB) RemoveIdentity(project string) error {
+	return db.exec(`DELETE FROM identities WHERE project = ?`, project)
+}
+
 // MoveProject rewrites every record of the project from, whose folder is now at to.
 func (db *DB) MoveProject(from, to, separator string) error {
 	const below = ` = ?2 || substr(%[1]s, length(?1) + 1) WHERE (%[1]s = ?1 OR substr(%[1]s, 1, length(?1) + 1) = ?1 || ?3)`

@@ -75,7 +75,7 @@ CREATE TABLE calls (
 	changed    TEXT NOT NULL
 );
 ` + spareTables + tokenTables + boardTables + runTables, cardTable + historyTables + chatTable + questionTable + glanceTable +
-	timelineTables + messageTable + worktreeTables}
+	timelineTables + messageTable + worktreeTables + logBound}
 
 // checkFormat refuses a state that a newer release wrote.
 func checkFormat(version int) error {
