@@ -158,7 +158,7 @@ func (s *Store) LastWritten() (time.Time, error) {
 // Touch counts as a write.
 func (s *Store) Touch() error { return os.Chtimes(s.path(tempDir), time.Time{}, time.Now()) }
 
-// Remove deletes the store. Its lock's file stays, since another process may be waiting for it.
+// Remove deletes the store with its lock's file, so it is only for one that nobody is about to use.
 func (s *Store) Remove() error {
 	for _, p := range s.packs {
 		p.release()
@@ -172,6 +172,7 @@ func (s *Store) Remove() error {
 			return err
 		}
 	}
+	_ = os.Remove(s.file.Path()) // Windows keeps a file that is open, and this one is empty.
 	return nil
 }
 

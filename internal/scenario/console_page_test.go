@@ -19,6 +19,7 @@ type runningConsole struct {
 	url, code string
 	newCode   func() string
 	stop      func()
+	process   *process // only its command is set
 }
 
 func (h *home) startConsole(flags ...string) *runningConsole {
@@ -36,7 +37,7 @@ func (h *home) startConsole(flags ...string) *runningConsole {
 		}
 		return lines.Text()[strings.LastIndex(lines.Text(), " ")+1:]
 	}
-	c := &runningConsole{url: lastWord(), code: lastWord()}
+	c := &runningConsole{url: lastWord(), code: lastWord(), process: &process{home: h, command: command}}
 	lastWord()
 	c.newCode = func() string {
 		fmt.Fprintln(keys)
