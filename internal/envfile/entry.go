@@ -94,8 +94,8 @@ func runsOn(lines []string, next string) bool {
 
 // nameIn returns the last word before the equals sign that ends prefix.
 func nameIn(prefix string) string {
-	prefix = strings.TrimRight(prefix, "= \t")
-	return prefix[strings.LastIndexAny(prefix, " \t#\ufeff")+1:]
+	prefix = strings.ReplaceAll(strings.TrimRight(prefix, "= \t"), "\ufeff", " ")
+	return prefix[strings.LastIndexAny(prefix, " \t#")+1:]
 }
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, "\ufeff \t"), "#") }

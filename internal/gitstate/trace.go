@@ -19,6 +19,9 @@ func TraceEnv(trace string) []string { return []string{"GIT_TRACE2=" + trace, "G
 var readingCommands = strings.Fields("status diff log show rev-parse rev-list ls-files ls-tree grep blame describe cat-file " +
 	"for-each-ref show-ref merge-base diff-index diff-files diff-tree check-ignore check-attr shortlog version _run_git_alias_")
 
+// maxTraceLine has room for the line that holds all of a git's arguments.
+const maxTraceLine = 16 << 20
+
 // traced is what a trace shows of a command's gits.
 type traced struct {
 	writes    bool // one of them may have changed a repository
@@ -36,6 +39,7 @@ func readTrace(trace string) (found traced, err error) {
 	}
 	defer file.Close()
 	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxTraceLine)
 	for lines.Scan() {
 		switch event, rest, _ := strings.Cut(lines.Text(), " "); event {
 		case "cmd_name":

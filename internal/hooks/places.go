@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/agentic/agentic/internal/shallow"
 	"github.com/agentic/agentic/internal/words"
 )
 
@@ -16,12 +17,15 @@ const maxMentions = 100
 // other words as absolute paths. A word that needs more than quotes, ~ and $HOME to be read is left out.
 func placesIn(command, dir, home string) (entered, mentioned []string) {
 	entered = []string{dir}
-	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	script, err := syntax.NewParser().Parse(shallow.NewReader(command), "")
 	if err != nil {
 		return entered, nil
 	}
 	settings := &expand.Config{Env: expand.ListEnviron("HOME=" + home), NoUnset: true}
 	pathOf := func(word *syntax.Word) (string, bool) {
+		if !shallow.IsPlain(word) {
+			return "", false
+		}
 		name, err := expand.Literal(settings, word)
 		// A glob's matches are below the folder that it begins with.
 		if at := strings.IndexAny(name, "*?["); at >= 0 {

@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/agentic/agentic/internal/shallow"
 )
 
 // These endings make a line succeed even if its program is gone or crashes. Most hosts block
@@ -54,7 +57,13 @@ func shellWords(line string, powerShell bool) []string {
 	if powerShell {
 		return powerShellWords(strings.TrimPrefix(strings.TrimSuffix(line, powerShellEnding), "& "))
 	}
-	words, err := shell.Fields(strings.TrimSuffix(line, posixEnding), nil)
+	line = strings.TrimSuffix(line, posixEnding)
+	for word, err := range syntax.NewParser().WordsSeq(shallow.NewReader(line)) {
+		if err != nil || !shallow.IsPlain(word) {
+			return nil
+		}
+	}
+	words, err := shell.Fields(line, nil)
 	if err != nil {
 		return nil
 	}

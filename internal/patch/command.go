@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/agentic/agentic/internal/shallow"
 )
 
 // FromCommand returns the patch of a shell command that does nothing but give
@@ -95,7 +97,7 @@ func fromHeredoc(command string) (text, dir string, ok bool) {
 // soleCall returns the words of a script that is one plain command, after any
 // number of "cd DIR &&". Any other script has none.
 func soleCall(script string) (args []string, redirects []*syntax.Redirect, dir string) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := syntax.NewParser().Parse(shallow.NewReader(script), "")
 	if err != nil || len(file.Stmts) != 1 {
 		return nil, nil, ""
 	}

@@ -36,6 +36,8 @@ func Typed(name string) string {
 func (s System) Path(name string) string {
 	path, isURI := uriPath(name)
 	switch {
+	case path == "":
+		return name
 	case s.Windows:
 		return WindowsPath(path)
 	case s.Distribution != "":

@@ -1,6 +1,11 @@
 package shell
 
 import (
+	"bytes"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 )
@@ -33,6 +38,23 @@ func FuzzNoRequestThatChangesKeysIsRelayed(f *testing.F) {
 					t.Errorf("%s takes %q", daemon.name, line)
 				}
 			}
+		}
+	})
+}
+
+func FuzzDirenvWatches(f *testing.F) {
+	f.Add(`[{"Path": "/a/.envrc", "Modtime": 1}]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		watchedFiles(text)
+		var packed bytes.Buffer
+		packer := zlib.NewWriter(&packed)
+		if _, err := packer.Write([]byte(text)); errors.Join(err, packer.Close()) != nil {
+			t.Fatal(err)
+		}
+		got := watchedFiles(base64.URLEncoding.EncodeToString(packed.Bytes()))
+		var watches []struct{ Path string }
+		if json.Unmarshal([]byte(text), &watches) == nil && len(got) != len(watches) {
+			t.Errorf("%s gives %q", text, got)
 		}
 	})
 }

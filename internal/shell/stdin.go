@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/agentic/agentic/internal/shallow"
 )
 
 // searchers search the folder, unless standard input is a pipe: then they wait for that.
@@ -19,7 +21,7 @@ func SearchesStdin(command string) bool {
 	}) {
 		return false
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := syntax.NewParser().Parse(shallow.NewReader(command), "")
 	return err == nil && searchesStdin(file)
 }
 

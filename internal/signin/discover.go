@@ -69,10 +69,13 @@ func resourceDocument(ctx context.Context, web *http.Client, server *url.URL, na
 
 // challengeParam returns a parameter of WWW-Authenticate, or "".
 func challengeParam(header []string, name string) string {
-	challenges, _ := oauthex.ParseWWWAuthenticate(header) // the well-known addresses do without it
-	for _, challenge := range challenges {
-		if challenge.Scheme == "bearer" && challenge.Params[name] != "" {
-			return challenge.Params[name]
+	// One line that cannot be read, such as a proxy's, must not hide the others.
+	for _, line := range header {
+		challenges, _ := oauthex.ParseWWWAuthenticate([]string{line}) // the well-known addresses do without it
+		for _, challenge := range challenges {
+			if challenge.Scheme == "bearer" && challenge.Params[name] != "" {
+				return challenge.Params[name]
+			}
 		}
 	}
 	return ""
