@@ -34,7 +34,7 @@ func FuzzHooksComeAndGo(f *testing.F) {
 		s := newScratchHost(t, names[int(host)%len(names)], "linux")
 		s.put(text)
 		files, err := s.OpenFiles(s.cfg, false)
-		if err != nil || files.Hooks.HasHooks() {
+		if err != nil || files.HooksErr != nil || files.Hooks.HasHooks() {
 			return
 		}
 		installed, err := s.edit(hooksOf("/bin/agentic"))
