@@ -49,8 +49,13 @@ func (w *Workspace) onlyRootNames() bool {
 
 // documentsOf returns the instruction files that belong to a folder, named relative to Top.
 func (w *Workspace) documentsOf(dir string) []document {
+	// At the top, a name counts in any letter case, as it does on macOS and Windows. Below, an agents.md is mostly a page of a manual.
+	var atTop []os.DirEntry
+	if path.Clean(dir) == "." {
+		atTop, _ = os.ReadDir(w.Top) // the exact names are still tried
+	}
 	read := func(names ...string) (docs []document) {
-		for _, name := range names {
+		for _, name := range withOtherCases(names, atTop) {
 			docs = append(docs, w.readDocument(path.Join(dir, name))...)
 		}
 		return docs
@@ -75,6 +80,18 @@ func (w *Workspace) documentsOf(dir string) []document {
 		withImports(importing), read(".github/copilot-instructions.md"), w.readRules(dir, copilotRules),
 		read(".cursorrules"), w.readRules(dir, cursorRules), roo, withImports(read("AGENTS.local.md", "CLAUDE.local.md")),
 	)
+}
+
+// withOtherCases returns names, and then the entries that differ from one of them only by case.
+func withOtherCases(names []string, entries []os.DirEntry) []string {
+	all := slices.Clone(names)
+	for _, entry := range entries {
+		isSame := func(name string) bool { return strings.EqualFold(name, entry.Name()) }
+		if slices.ContainsFunc(names, isSame) && !slices.Contains(names, entry.Name()) {
+			all = append(all, entry.Name())
+		}
+	}
+	return all
 }
 
 // overridden returns an override, if there is one that can be read, and then the files that it replaces.

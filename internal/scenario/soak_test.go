@@ -25,7 +25,7 @@ const (
 	// More than a server keeps in memory.
 	soakFolders = 40
 	// Before this, caches are still filling, and chance moves the counts too much.
-	soakLevelFrom = 20_000
+	soakLevelFrom = 10_000
 	// Watchers, connections and sandbox profiles, of which the evicted ones wait for the collector.
 	maxDescriptors = 300
 	// Those of the clients' connections and of the language servers.
@@ -246,7 +246,7 @@ func (c *soaker) useConsole() {
 	c.console.call("timeline", args{})
 	review := c.console.call("review", args{"span": args{"step": step}})
 	c.console.call("files", args{"id": review["id"]})
-	c.console.call("comment", args{"comment": args{"path": c.own, "line": 1, "text": "Why?"}})
+	c.console.call("comment", args{"comment": args{"workspaceId": c.busy, "path": c.own, "line": 1, "text": "Why?"}})
 }
 
 func (c *soaker) useWorktree() {
