@@ -102,7 +102,9 @@ func TestAHostThatNeitherWritesNorReadsIsLeft(t *testing.T) {
 		resume := h.stopReading()
 		h.flood(200, func(id int) string { return call(id, "echo") })
 		h.closeInput()
-		<-h.done
+		if err := <-h.done; err != nil {
+			h.t.Error(err)
+		}
 		before := h.history()
 		resume()
 		h.wantHistory(before)
