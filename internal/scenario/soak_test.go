@@ -35,7 +35,7 @@ const (
 // TestSoak has parallel clients, one on each route, make mixed calls to one server, beside hooks, language
 // servers and a console. After each round the state is aged, so that every limit on it is reached.
 //
-//	go test ./internal/scenario -run Soak -soak 30000 -timeout 1h -v
+//	go test ./internal/scenario -run Soak -soak 12000 -timeout 1h -v
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
@@ -86,7 +86,10 @@ func TestSoak(t *testing.T) {
 		now["console kB"], now["console descriptors"] = console.process.status("RssAnon"), console.process.descriptors()
 		now["language servers"] = strings.Count(h.sh("grep -lsaz '^HOME="+h.dir+"$' /proc/[0-9]*/environ | sed 's/environ$/comm/' | xargs cat 2>/dev/null || true"), toyProgram)
 		for name, value := range now {
-			samples[name] = append(samples[name], value)
+			if samples[name] == nil {
+				samples[name] = make([]int, soakRounds)
+			}
+			samples[name][round-1] = value
 		}
 		if now["server descriptors"] > maxDescriptors {
 			t.Errorf("too many descriptors are open:\n%s", h.sh(fmt.Sprintf("ls -l /proc/%d/fd", s.pid())))
@@ -97,7 +100,7 @@ func TestSoak(t *testing.T) {
 		if slices.Max(samples[name]) > 0 {
 			t.Logf("%-24s %6d", name, samples[name])
 		}
-		if *soakCalls >= soakLevelFrom && len(samples[name]) == soakRounds {
+		if *soakCalls >= soakLevelFrom && !t.Failed() {
 			requireLevel(t, name, samples[name])
 		}
 	}
