@@ -32,9 +32,9 @@ type lineConn struct {
 	cause  error // set before ended is closed
 }
 
-func newLineConn(out io.Writer, log *slog.Logger) *lineConn {
+func newLineConn(out io.Writer, shared *load, log *slog.Logger) *lineConn {
 	return &lineConn{
-		log: log, out: out, owed: newPendingReplies(), queue: newRequestQueue(),
+		log: log, out: out, owed: newPendingReplies(), queue: newRequestQueue(shared),
 		incoming: make(chan jsonrpc.Message), writing: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 }
@@ -67,6 +67,10 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 		default:
 		}
 		request, retry := c.queue.next()
+		if request != nil && c.overfillsBatch(request) {
+			_ = c.turnAway(request, batchesTooLarge) // A failed write ends the connection.
+			continue
+		}
 		if request != nil {
 			return request, nil
 		}
@@ -100,8 +104,10 @@ func (c *lineConn) Write(ctx context.Context, message jsonrpc.Message) error {
 // reply ends a request, with no reply if data is nil.
 func (c *lineConn) reply(id jsonrpc.ID, data []byte) error {
 	defer c.owed.sent()
+	// The reply counts as a write before its request stops counting, so that no other starts in between.
+	c.queue.addWrites(1, 0)
 	c.queue.finish(id)
-	return c.writeLine(c.owed.settle(id, data))
+	return c.writeCounted(c.owed.settle(id, data))
 }
 
 // DropResponse is how the SDK says that the host cancelled a request, and so
@@ -109,11 +115,17 @@ func (c *lineConn) reply(id jsonrpc.ID, data []byte) error {
 func (c *lineConn) DropResponse(id jsonrpc.ID) { c.owed.waive(id) }
 
 func (c *lineConn) writeLine(data []byte) error {
+	c.queue.addWrites(1, 0)
+	return c.writeCounted(data)
+}
+
+// writeCounted ends a write that the queue has been told of. It writes nothing for nil.
+func (c *lineConn) writeCounted(data []byte) error {
+	c.queue.addWrites(0, len(data))
+	defer c.queue.addWrites(-1, -len(data))
 	if data == nil {
 		return nil
 	}
-	c.queue.beginWrite(len(data))
-	defer c.queue.endWrite(len(data))
 	c.writing <- struct{}{}
 	defer func() { <-c.writing }()
 	_, err := c.out.Write(append(data, '\n'))
@@ -163,7 +175,7 @@ func (c *lineConn) receiveBatch(line []byte) error {
 		return c.writeLine(c.refuse(origin{}, problem))
 	}
 	// The batch waits for this loop too, lest a quick reply complete it early.
-	group := &batch{waiting: 1}
+	group := &batch{waiting: 1, hold: c.queue.hold}
 	var refusals [][]byte
 	for _, member := range members {
 		message, refusal := c.admit(member, group)
@@ -205,6 +217,9 @@ func (c *lineConn) deliver(message jsonrpc.Message) error {
 	case request.IsCall():
 		switch c.queue.add(request) {
 		case startNow:
+			if c.overfillsBatch(request) {
+				return c.turnAway(request, batchesTooLarge)
+			}
 		case queued:
 			return nil
 		case noRoom:
@@ -233,9 +248,15 @@ func cancelledID(notice *jsonrpc.Request) jsonrpc.ID {
 	return id
 }
 
+const batchesTooLarge = "the replies to your batches are too large to hold, so this request was not run; send it again outside a batch"
+
+// overfillsBatch reports that a request must not run. It cannot wait instead, since its batch is only sent once it has ended.
+func (c *lineConn) overfillsBatch(request *jsonrpc.Request) bool {
+	return c.queue.load.heldBytes.Load() >= maxHeldBytes && c.owed.inBatch(request.ID)
+}
+
 // turnAway answers a request that has been admitted with an error, instead of running it.
 func (c *lineConn) turnAway(request *jsonrpc.Request, reason string) error {
-	c.log.Warn("refused a message", "reason", reason)
 	return c.Write(context.Background(), &jsonrpc.Response{ID: request.ID, Error: invalidRequest(reason)})
 }
 
