@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agentic/agentic/internal/paths"
 	"github.com/agentic/agentic/internal/words"
@@ -85,22 +86,56 @@ func (c Checkouts) Mend(root *os.Root, name string, kind fs.FileMode) error {
 	if err != nil || bytes.IndexByte(content, 0) >= 0 {
 		return err
 	}
-	if !c.NamesSource(content) {
+	mended := c.rewrite(content)
+	if bytes.Equal(mended, content) {
 		return nil
 	}
-	mended := c.mentions().ReplaceAllFunc(content, func(found []byte) []byte { return append([]byte(c.To), found[len(c.From):]...) })
 	return root.WriteFile(name, mended, 0) // it exists, and keeps its permissions
 }
 
-// mentions matches From, unless that is only the start of another name.
-func (c Checkouts) mentions() *regexp.Regexp {
-	return regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(c.From, "\x00")) + `([/\\"'\s:;)]|$)`)
+// rewrite returns text with To in place of each mention of From.
+func (c Checkouts) rewrite(text []byte) (mended []byte) {
+	done := 0
+	for _, at := range c.mentions(text) {
+		mended = append(append(mended, text[done:at]...), c.To...)
+		done = at + len(c.From)
+	}
+	return append(mended, text[done:]...)
+}
+
+// mentions returns where text has From, but not as the start of another name, nor as the end of another path.
+func (c Checkouts) mentions(text []byte) (offsets []int) {
+	for at := 0; at < len(text); {
+		found := bytes.Index(text[at:], []byte(c.From))
+		if found < 0 {
+			break
+		}
+		start := at + found
+		end := start + len(c.From)
+		endsThere := end == len(text) || strings.IndexByte("/\\\"' \t\r\n\f:;)", text[end]) >= 0
+		at = start + 1
+		if endsThere && !continuesPath(text[:start]) {
+			offsets = append(offsets, start)
+			at = end
+		}
+	}
+	return offsets
+}
+
+// pathEnd matches the end of a name, as in @firebase/app for a checkout at /app. optionEnd matches
+// that of an option such as -I, or of an escape.
+var (
+	pathEnd   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.]$`) })
+	optionEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s"'=])-[A-Za-z]$|\\[nt]$`) })
+)
+
+func continuesPath(before []byte) bool {
+	before = before[max(len(before)-3, 0):]
+	return pathEnd().Match(before) && !optionEnd().Match(before)
 }
 
 // NamesSource reports whether text has a path in From.
-func (c Checkouts) NamesSource(text []byte) bool {
-	return bytes.Contains(text, []byte(c.From)) && c.mentions().Match(text)
-}
+func (c Checkouts) NamesSource(text []byte) bool { return len(c.mentions(text)) > 0 }
 
 // IsPythonEnvironment reports whether a folder is a Python environment. A copy of one would run its original's code.
 func IsPythonEnvironment(dir string) bool {
