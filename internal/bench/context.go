@@ -24,7 +24,7 @@ func (b *bench) firstContext() {
 		defer c.close()
 		b.exec("sync")
 		return timed(func() {
-			c.call("task_context", args{"goal": "step398 overflows after a request times out"}, subject)
+			c.call("task_context", args{"goal": "step398 in bench_subject.go overflows after a request times out"}, subject)
 		})
 	}
 	scan := func(int) float64 { return timed(func() { b.exec("rg", "-n", "step398", ".") }) }

@@ -63,3 +63,17 @@ func FuzzTrace(f *testing.F) {
 		}
 	})
 }
+
+func FuzzIndexListing(f *testing.F) {
+	f.Add("a\tb\n  size: 0\tflags: 8000\n")
+	f.Fuzz(func(t *testing.T, name string) {
+		if fields, err := indexFields(name); err == nil && len(fields)%2 != 0 {
+			t.Errorf("an item has no value: %q", fields)
+		}
+		name = strings.ReplaceAll(name, "\x00", "")
+		fields, err := indexFields("100644 1f2e 0\t" + name + "\x00  size: 3\tflags: 0\n")
+		if err != nil || !slices.Equal(fields, []string{prefixIndex + name, flagNone + " 100644 1f2e 0\n"}) {
+			t.Errorf("the file %q was read as %q, %v", name, fields, err)
+		}
+	})
+}

@@ -173,7 +173,14 @@ func (r *Repo) readIndex(ctx context.Context) (fields []string, err error) {
 	r.askedGit = true
 	r.index.noteStats(filepath.Join(r.GitDir, "index"))
 	listing, err := r.git.Run(ctx, r.Top, "ls-files", "--stage", "--debug", "-z")
-	for rest := string(listing); rest != ""; {
+	if err != nil {
+		return nil, err
+	}
+	return indexFields(string(listing))
+}
+
+func indexFields(listing string) (fields []string, err error) {
+	for rest := listing; rest != ""; {
 		var head, flags string
 		head, rest, _ = strings.Cut(rest, "\x00")
 		_, rest, _ = strings.Cut(rest, "flags: ")
@@ -190,7 +197,7 @@ func (r *Repo) readIndex(ctx context.Context) (fields []string, err error) {
 			fields = append(fields, prefixIndex+name, line)
 		}
 	}
-	return fields, err
+	return fields, nil
 }
 
 // operations are the files and folders that show an operation to be in progress.

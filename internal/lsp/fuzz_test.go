@@ -1,14 +1,18 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/agentic/agentic/internal/textfile"
 )
 
 func FuzzFraming(f *testing.F) {
@@ -97,6 +101,33 @@ func FuzzAPathSurvivesItsURI(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string) {
 		if path := filepath.Join(dir, name); filepath.IsLocal(name) && fromURI(toURI(path)) != path {
 			t.Errorf("%q came back as %q", path, fromURI(toURI(path)))
+		}
+	})
+}
+
+// FuzzImportsFollowAMove reads one text as Python and as Go.
+func FuzzImportsFollowAMove(f *testing.F) {
+	f.Add("import shop.cart as c, os\nfrom shop import (cart, tax)  # both\nshop.cart.total(f'{cart}')\n")
+	f.Add("package a\nimport (\n\t\"example.test/m/shop\"\n\t_ `example.test/m/shop`\n)\n")
+	f.Fuzz(func(t *testing.T, source string) {
+		project := scratchProject(t, map[string]string{
+			"go.mod": "module example.test/m\n", "shop/__init__.py": "", "shop/cart.py": "", "shop/tax.py": "", "user.py": source, "user.go": source,
+		})
+		at := func(name string) string { return filepath.Join(project.Top, name) }
+		project.Search = func(context.Context, string) ([]string, error) { return []string{at("user.go")}, nil }
+		inPython, _, err := MovePythonModules(t.Context(), project, Move{at("shop/cart.py"), at("basket.py")}, []string{at("user.py")})
+		must(t, err)
+		inGo, err := MoveGoPackages(t.Context(), project, Move{at("shop"), at("store")})
+		must(t, err)
+		for _, file := range slices.Concat(inPython.Files, inGo.Files) {
+			slices.SortStableFunc(file.Splices, func(a, b textfile.Splice) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
+			done := 0
+			for _, splice := range file.Splices {
+				if splice.Start < done || splice.End < splice.Start || splice.End > len(source) {
+					t.Fatalf("the edits overlap, or leave the text: %v", file.Splices)
+				}
+				done = splice.End
+			}
 		}
 	})
 }
