@@ -24,13 +24,14 @@ func (s *site) behindProxy(t *testing.T, mock *httptest.Server) <-chan string {
 			return
 		}
 		defer far.Close()
-		w.WriteHeader(http.StatusOK)
 		near, _, err := http.NewResponseController(w).Hijack()
 		if err != nil {
 			t.Error(err)
 			return
 		}
 		defer near.Close()
+		// An answer before the hijack would let the server's own reader take the client's first byte.
+		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() { _, _ = io.Copy(far, near) }()
 		_, _ = io.Copy(near, far)
 	}))
