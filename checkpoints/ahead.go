@@ -11,12 +11,7 @@ func (t *txn) scheduleSnapshotAhead() {
 	if !t.tree.Watching() {
 		return // the walk for the glances does this
 	}
-	if t.ahead != nil {
-		t.ahead.Reset(t.engine.aheadPause)
-		return
-	}
-	f := t.Folder
-	t.ahead = time.AfterFunc(t.engine.aheadPause, func() { f.engine.spawn(f.snapshotAhead) })
+	t.ahead = t.engine.spawnAfter(t.ahead, t.engine.aheadPause, t.snapshotAhead)
 }
 
 // snapshotAhead only logs a failure, since the next operation meets it too and reports it.

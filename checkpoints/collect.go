@@ -126,7 +126,8 @@ func (e *Engine) expire(p *project) (checkpoints int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if checkpoints, err = e.db.ExpireCheckpoints(p.source, stepsFrom); err != nil {
+	checkpoints, err = e.db.ExpireCheckpoints(p.source, stepsFrom)
+	if err != nil {
 		return 0, err
 	}
 	logFrom := time.Now().Add(-keepCallsFor)

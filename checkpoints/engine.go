@@ -100,6 +100,16 @@ func (e *Engine) spawn(work func()) {
 	}
 }
 
+// spawnAfter runs work in the background after a pause, and returns the timer for that.
+// Given that timer again, it only starts the pause anew.
+func (e *Engine) spawnAfter(timer *time.Timer, pause time.Duration, work func()) *time.Timer {
+	if timer == nil {
+		return time.AfterFunc(pause, func() { e.spawn(work) })
+	}
+	timer.Reset(pause)
+	return timer
+}
+
 // project is a store with what is remembered of it. Its lock guards all of that.
 type project struct {
 	source   string

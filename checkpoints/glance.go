@@ -53,13 +53,7 @@ func (t *txn) scheduleWalk() {
 		due.deadline = time.Now().Add(longestWalkDelay)
 	}
 	pause := min(walkPause, time.Until(due.deadline))
-	if due.timer != nil {
-		due.timer.Reset(pause)
-		return
-	}
-	due.timer = time.AfterFunc(pause, func() {
-		f.engine.spawn(func() { f.walkForGlances(f.engine.life) })
-	})
+	due.timer = f.engine.spawnAfter(due.timer, pause, func() { f.walkForGlances(f.engine.life) })
 }
 
 // finishDueWalk is for the end of the process. The sooner the walk is made, the more it can tell.

@@ -50,18 +50,12 @@ func (t *txn) scheduleUpkeep(steps int) {
 	if p.upkeep.steps >= upkeepOverdue {
 		pause = 0
 	}
-	if p.upkeep.timer != nil {
-		p.upkeep.timer.Reset(pause)
-		return
-	}
-	p.upkeep.timer = time.AfterFunc(pause, func() {
-		e.spawn(func() {
-			if _, err := e.collect(e.life, p, whenWorthwhile); err != nil && e.life.Err() == nil {
-				e.log.Warn("cannot tidy the checkpoint store", "store", p.store.Dir(), "error", err)
-			}
-			if err := e.tidyIdle(e.life); err != nil && e.life.Err() == nil {
-				e.log.Warn("cannot tidy the stores of idle projects", "error", err)
-			}
-		})
+	p.upkeep.timer = e.spawnAfter(p.upkeep.timer, pause, func() {
+		if _, err := e.collect(e.life, p, whenWorthwhile); err != nil && e.life.Err() == nil {
+			e.log.Warn("cannot tidy the checkpoint store", "store", p.store.Dir(), "error", err)
+		}
+		if err := e.tidyIdle(e.life); err != nil && e.life.Err() == nil {
+			e.log.Warn("cannot tidy the stores of idle projects", "error", err)
+		}
 	})
 }

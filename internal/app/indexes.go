@@ -39,21 +39,28 @@ func (a *App) DropIndexes(folder string) {
 	c := &a.indexes
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i := slices.IndexFunc(c.recent, func(one *Indexes) bool { return one.folder == folder })
-	if i >= 0 {
-		c.recent[i].Search.Close()
-		c.recent = slices.Delete(c.recent, i, i+1)
+	if found := c.take(folder); found != nil {
+		found.Search.Close()
 	}
+}
+
+// take removes a folder's indexes from the list and returns them, or nil. It needs c.mu.
+func (c *indexCache) take(folder string) *Indexes {
+	i := slices.IndexFunc(c.recent, func(one *Indexes) bool { return one.folder == folder })
+	if i < 0 {
+		return nil
+	}
+	found := c.recent[i]
+	c.recent = slices.Delete(c.recent, i, i+1)
+	return found
 }
 
 // use puts a folder's indexes first. It also returns those that had to make room, or nil.
 func (c *indexCache) use(folder string) (found, dropped *Indexes) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.recent, func(one *Indexes) bool { return one.folder == folder }); i >= 0 {
-		found = c.recent[i]
-		c.recent = slices.Delete(c.recent, i, i+1)
-	} else {
+	found = c.take(folder)
+	if found == nil {
 		found = &Indexes{folder: folder, Relevance: relevance.Index{Cache: &c.stored}}
 	}
 	if len(c.recent) == indexedFolders {

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 )
 
@@ -13,8 +11,7 @@ func (b *bench) firstContext() {
 	if !b.only.MatchString(first) && !b.only.MatchString(restarted) {
 		return
 	}
-	if _, err := exec.LookPath("rg"); err != nil {
-		fmt.Printf("| Not run: %v |\n", err)
+	if !hasRipgrep() {
 		return
 	}
 	state := filepath.Join(b.scratch, "context-state")

@@ -38,8 +38,7 @@ var noLiteral = []func(n int) string{
 }
 
 func (b *bench) besideRipgrep(c *client) {
-	if _, err := exec.LookPath("rg"); err != nil {
-		fmt.Printf("| Not run: %v |\n", err)
+	if !hasRipgrep() {
 		return
 	}
 	names := sync.OnceValue(b.rareNames)
@@ -170,4 +169,13 @@ func (b *bench) rareNames() []string {
 	}
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	return names
+}
+
+// hasRipgrep says in the table if it is missing.
+func hasRipgrep() bool {
+	_, err := exec.LookPath("rg")
+	if err != nil {
+		fmt.Printf("| Not run: %v |\n", err)
+	}
+	return err == nil
 }
